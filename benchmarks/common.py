@@ -1,0 +1,90 @@
+"""What the benchmarks share."""
+
+import argparse
+import json
+import random
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from sightword import Index
+from sightword_engine.arrays import Array
+from sightword_engine.encoders import EncoderChoice
+from sightword_engine.parallel import in_parallel
+from sightword_engine.reporting import Reporter
+from sightword_engine.store import encodings
+
+Row = dict[str, Any]
+
+
+def read_jsonl(path: Path) -> list[Row]:
+    """Rows, with the path of each picture made absolute."""
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    return [row | {"image": str(path.parent.resolve() / row["image"])} if "image" in row else row for row in rows]
+
+
+def write_jsonl(path: Path, rows: Iterable[Row]) -> Path:
+    """Write rows, and return the path."""
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+class Workbench:
+    """A scratch folder whose indexes share their encodings, so that a picture is encoded once for all runs."""
+
+    def __init__(self, data: Path, folder: Path) -> None:
+        self.data, self.folder = data.resolve(), folder.resolve()
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    @classmethod
+    def from_arguments(cls, description: str | None, parts: Iterable[str] = ()) -> tuple["Workbench", list[str]]:
+        """The workbench that the command line names, and which of `parts` it asks for."""
+        parser = argparse.ArgumentParser(description=description)
+        parser.add_argument("data", type=Path, help="the folder of benchmark data")
+        parser.add_argument("--work", type=Path, default=Path(".bench"), help="a scratch folder, kept between runs")
+        parser.add_argument("--only", action="append", choices=list(parts), help="run just this part")
+        arguments = parser.parse_args()
+        return cls(arguments.data, arguments.work), arguments.only or list(parts)
+
+    def rows(self, name: str) -> list[Row]:
+        """The rows of a file in the data folder."""
+        return read_jsonl(self.data / name)
+
+    def empty_index(self, name: str, encoder: str | None = None) -> Index:
+        """A new index, in place of any earlier one of that name."""
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+        index = Index(self.folder / name, encoder=encoder, progress=sys.stderr.isatty())
+        index.add([])
+        own, shared = index.path / encodings.FILE, self.folder / encodings.FILE
+        own.unlink() if shared.exists() else own.rename(shared)
+        own.symlink_to(shared)
+        return index
+
+    def index(self, name: str, rows: Iterable[Row], encoder: str | None = None) -> Index:
+        """A new index of these manifest rows."""
+        index = self.empty_index(name, encoder)
+        index.sync(write_jsonl(self.folder / f"{name}.jsonl", rows))
+        return index
+
+    def text_vectors(self, texts: list[str]) -> list[Array]:
+        """The default encoder's vectors, kept with the other encodings."""
+        choice = EncoderChoice.named(None)
+        encoder = choice.load(Reporter(), threads=1)
+        with closing(encodings.Encodings(self.folder, choice.key, create=True)) as store:
+            new = [text for text in set(texts) if store.get(encodings.text_digest(text)) is None]
+            vectors = map(encodings.pack_text, in_parallel(encoder.text, new))
+            store.put(dict(zip(map(encodings.text_digest, new), vectors, strict=True)))
+            return [vector.astype("f4") for vector in store.text_vectors(texts)]
+
+
+def made_up_word(rng: random.Random) -> str:
+    """A word that can be said but means nothing."""
+    return "".join(rng.choice("bdfgklmnprtvz") + rng.choice("aiou") for _ in range(3)) + rng.choice("kxnp")
+
+
+def report(name: str, value: float, bar: str = "") -> None:
+    """One line of results."""
+    print(f"{name:<64} {value:8.3f}  {bar}", flush=True)

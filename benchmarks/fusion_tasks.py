@@ -1,0 +1,154 @@
+"""The collections and queries that fusion is fitted on, all made from the parts marked for fitting.
+
+Beside the benchmarks as they are, they cover what users bring and no benchmark has: tiny
+collections, captions about something else, articles with pictures, names, and telling file names.
+"""
+
+import random
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from common import Row, Workbench, made_up_word
+from sightword import Index
+from sightword.evaluation import read_qrels
+
+Asked = tuple[str, set[str]]  # a text or the path of a picture, and the ids of the relevant documents
+
+
+@dataclass(frozen=True)
+class Task:
+    """A collection with judged queries. Tasks of one name share its weight."""
+
+    name: str
+    index: Index
+    queries: list[Asked]
+    weight: float = 1
+    cue: str = "text"
+
+
+def all_tasks(bench: Workbench) -> Iterator[Task]:
+    """Each task's index lasts until the next is made."""
+    rng = random.Random(0)
+    for tasks in (_flickr, _tiny, _cranfield, _names, _corel):
+        yield from tasks(bench, rng)
+
+
+def _caption_queries(bench: Workbench) -> list[Asked]:
+    return [(row["text"], {row["id"].rpartition("-")[0]}) for row in bench.rows("flickr8k-dev/queries.jsonl")]
+
+
+def _flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    queries, captioned = _caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
+    for name, weight in (("photos", 1), ("captioned", 2), ("mixed", 2), ("texts", 0.5)):
+        index = bench.index("task", bench.rows(f"flickr8k-dev/{name}.jsonl"))
+        yield Task(name, index, queries, weight)
+    yield Task("texts", index, [(row["image"], {row["id"]}) for row in captioned], 2, "image")
+
+    # A third of the photos are bare, and a third carry the caption of another.
+    bare = [{"id": row["id"], "image": row["image"]} for row in captioned[::3]]
+    movers = captioned[1::3]
+    holder = {row["id"]: movers[number - 1]["id"] for number, row in enumerate(movers)}
+    moved = [movers[number - 1] | {"text": row["text"]} for number, row in enumerate(movers)]
+    asked = [(text, ids | {holder.get(id, id) for id in ids}) for text, ids in queries[::2]]
+    yield Task("other captions", bench.index("task", bare + moved + captioned[2::3]), asked, 0.5)
+
+    filler = (bench.data / "flickr8k-dev/train-captions.txt").read_text().splitlines()
+    articles = [row | {"text": " ".join([row["text"], *rng.sample(filler, 6)])} for row in captioned[1::3]]
+    yield Task("articles", bench.index("task", bare + articles + captioned[2::3]), queries[::2], 0.3)
+
+
+def _tiny(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    queries, captioned = _caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
+    for size in [3] * 24 + [10] * 12 + [40] * 4 + [150]:
+        chosen = rng.sample(captioned, size)
+        rows = [
+            {key: value for key, value in row.items() if key != dropped}
+            for row in chosen
+            for dropped in [rng.choice(["image", "text", ""])]
+        ]
+        ids, index = {row["id"] for row in rows}, bench.index("task", rows)
+        yield Task("tiny", index, [query for query in queries if query[1] <= ids] + rng.sample(queries, size // 2 + 1))
+        texts = [{"id": row["id"], "text": row["text"]} for row in chosen]
+        yield Task("tiny", bench.index("task", texts), [(row["image"], {row["id"]}) for row in chosen], 0.5, "image")
+
+
+def _cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    abstracts, qrels = bench.rows("cranfield/corpus.jsonl"), read_qrels(bench.data / "cranfield/qrels.txt")
+    queries = [
+        (row["text"], {id for id, grade in qrels[row["id"]].items() if grade > 0})
+        for row in bench.rows("cranfield/queries.jsonl")
+        if int(row["id"]) % 2
+    ]
+    yield Task("cranfield", bench.index("task", abstracts), queries, 1.5)
+    mixed = bench.rows("flickr8k-dev/mixed.jsonl")
+    decoration = [row["image"] for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"][:700]
+    illustrated = [
+        row | {"image": decoration[number // 2]} if number % 2 else row for number, row in enumerate(abstracts)
+    ]
+    index = bench.index("task", illustrated + mixed)
+    yield Task("cranfield among photos", index, queries, 0.5)
+    yield Task("photos among cranfield", index, _caption_queries(bench)[::4], 0.5)
+    yield Task(
+        "photos among cranfield",
+        index,
+        [(row["image"], {row["id"]}) for row in bench.rows("flickr8k-dev/photos.jsonl")[::2]],
+        0.2,
+        "image",
+    )
+
+
+def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """A folder in which some documents have a name in their caption or in their file's name."""
+    folder = bench.folder / "named"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    descriptions = {next(iter(ids)): text for text, ids in _caption_queries(bench)}
+    queries: list[Asked] = []
+    for number, row in enumerate(bench.rows("flickr8k-dev/mixed.jsonl")):
+        stem, text = f"{number}", row.get("text")
+        name = made_up_word(rng) if number % 5 == 0 else ""
+        if name and text and rng.random() < 0.6:
+            text = f"{name.title()}. {text}"
+        elif name:
+            stem = f"{name}-{number}"
+        if text:
+            (folder / f"{stem}.txt").write_text(text)
+        if "image" in row:
+            (folder / f"{stem}.jpg").symlink_to(row["image"])
+        ids = {str(folder / f"{stem}.{'jpg' if 'image' in row else 'txt'}")}
+        if name:
+            queries += [(name, ids), (rng.choice(["photo of {}", "{} last summer", "where is {}"]).format(name), ids)]
+        if number % 3 == 0:
+            queries.append((descriptions[row["id"]], ids))
+    index = bench.empty_index("task")
+    index.sync(folder)
+    yield Task("names", index, queries, 0.5)
+
+
+def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    train = [row for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"]
+    rng.shuffle(train)
+    words = (bench.data / "corel5k/words.txt").read_text().split()
+
+    def word_queries(rows: list[Row]) -> list[Asked]:
+        return [(word, {row["id"] for row in rows if word in row["tags"]}) for word in words]
+
+    def keeping(rows: list[Row], *keys: str) -> list[Row]:
+        return [{key: row[key] for key in ("id", *keys)} for row in rows]
+
+    yield Task("bare corel", bench.index("task", keeping(train[:1000], "image")), word_queries(train[:1000]), 0.5)
+    rows = (
+        keeping(train[:1200], "image") + keeping(train[1200:1800], "image", "tags") + keeping(train[1800:2000], "tags")
+    )
+    index = bench.index("task", rows)
+    yield Task("mixed corel", index, word_queries(train[:2000]), 0.5)
+    alike = [
+        (
+            query["image"],
+            {row["id"] for row in train[:2000] if 2 * len(tags & set(row["tags"])) >= len(tags | set(row["tags"]))},
+        )
+        for query in train[2000:2600]
+        for tags in [set(query["tags"])]
+    ]
+    yield Task("mixed corel", index, alike, 1, "image")

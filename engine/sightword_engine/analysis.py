@@ -1,0 +1,77 @@
+"""Text to terms. One analyser feeds BM25, the learned models and Whoosh."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+import regex
+import Stemmer
+
+from sightword_engine.arrays import Array
+
+# Scripts written without spaces between words, or with particles joined on.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)(?:['\u2019][sS]\b)?|\p{{So}}")
+ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\ufe0f]")
+STROKED_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+NAME_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\p{N})|(?<=\p{N})(?=\p{L})")
+FUNCTION_WORDS = """
+    a about after again all also am an and another any are as at be because been before being between both but by
+    could did do does doing during each either for from had has have having he her here hers him his how i if in
+    into is it its itself me more most much must my no nor not of on once only onto or other our ours own shall she
+    should so some such than that the their theirs them then there these they this those through to too until upon
+    very was we were what when where whether which while who whom whose why with would you your yours
+"""
+
+_stemmer = Stemmer.Stemmer("english", 0)
+stem = lru_cache(maxsize=1 << 16)(_stemmer.stemWord)
+STOP_WORDS = frozenset(FUNCTION_WORDS.split())
+
+
+def fold(text: str) -> str:
+    """The text without case or accents."""
+    if text.isascii():
+        return text.lower()
+    bare = ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(STROKED_LETTERS)
+
+
+def words(text: str) -> list[str]:
+    """Folded words in order. An unspaced script gives each character and each pair of neighbours."""
+    found: list[str] = []
+    for match in WORD.finditer(fold(text)):
+        if run := match[1]:
+            found += [run[start:stop] for start in range(len(run)) for stop in (start + 1, start + 2)][:-1]
+        else:
+            found.append(match[2] or match[0])
+    return found
+
+
+def terms(text: str) -> list[str]:
+    """The stem of every word, in order."""
+    return [stem(word) for word in words(text)]
+
+
+def content_terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning, or of all words where none does ("The Who")."""
+    every = words(text)
+    return [stem(word) for word in [word for word in every if word not in STOP_WORDS] or every]
+
+
+def name_terms(name: str) -> list[str]:
+    """Terms of a file or folder name: `BellaBeach2021` gives itself, `bella`, `beach` and `2021`."""
+    return list(dict.fromkeys(terms(name) + terms(NAME_JOINT.sub(" ", name))))
+
+
+@lru_cache(maxsize=1 << 16)
+def term_key(term: str) -> int:
+    """A 64-bit stand-in for a term, so that a vocabulary is a sorted array that needs no loading."""
+    digest = hashlib.blake2b(term.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+def term_keys(some_terms: Iterable[str]) -> Array:
+    """The key of each term."""
+    return np.fromiter(map(term_key, some_terms), "i8")

@@ -1,0 +1,43 @@
+"""Encoders, chosen by name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sightword_engine.encoders.base import Encoder
+from sightword_engine.encoders.siglip import cache
+from sightword_engine.encoders.siglip.runtime import Siglip
+from sightword_engine.errors import SightwordError
+from sightword_engine.reporting import Reporter
+
+DEFAULT = "siglip2"
+
+
+@dataclass(frozen=True)
+class EncoderChoice:
+    """What an index records of its encoder. Two choices with one key give the same encodings."""
+
+    name: str  # a built-in name, or the folder of a checkpoint
+    key: str
+
+    @classmethod
+    def named(cls, name: str | Path | None) -> "EncoderChoice":
+        """The encoder that a user asks for."""
+        if name in (None, DEFAULT, cache.REPOSITORY):
+            return cls(DEFAULT, cache.model_key(None))
+        folder = Path(str(name)).expanduser().absolute()
+        if not folder.is_dir():
+            raise SightwordError(f"There is no encoder '{name}'. Use {DEFAULT}, or a folder that holds the model.")
+        return cls(str(folder), cache.model_key(folder))
+
+    def require(self, asked: "EncoderChoice", index: Path) -> None:
+        """Refuse to mix the vectors of two encoders in one index."""
+        if asked.key != self.key:
+            raise SightwordError(
+                f"{index} was made with the encoder {self.name}, not {asked.name}. "
+                "Leave the encoder out, or use another index."
+            )
+
+    def load(self, reporter: Reporter, threads: int) -> Encoder:
+        """The encoder, fetched and prepared if this is its first use. Each call runs on `threads` cores."""
+        checkpoint = None if self.name == DEFAULT else Path(self.name)
+        return Siglip(cache.prepared_folder(self.key, checkpoint, reporter), threads)

@@ -1,0 +1,123 @@
+"""SigLIP's two towers as ONNX graphs, written straight from the checkpoint's weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.encoders.siglip.graph import Activations, Graph
+from sightword_engine.encoders.siglip.shape import GRID, HEADS, LAYERS, PATCH, REGION_BASIS, SIDE, TOKENS, WIDTH
+
+SHAPE_LAYER = 4  # its tokens cluster into the best region shapes
+LOOK_LAYER = 5  # its tokens best tell materials apart: grass, sky, fur
+OUTLIER_RATIO = 8  # a product whose largest input is this far above the typical is quantised per token
+
+Linear = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class Towers:
+    """Adds a tower to `graph` and returns its outputs by name."""
+
+    graph: Graph
+    weights: Callable[[str], Array]
+
+    def vision(self) -> dict[str, str]:
+        """Pixels to patch tokens, and how alike the patches are."""
+        op = self.graph.op
+        x = op("Cast", self.graph.input("pixels", "u1", [SIDE, SIDE, 3]), to=1)
+        x = op("Transpose", op("Reshape", x, np.array([GRID, PATCH, GRID, PATCH * 3])), perm=[0, 2, 1, 3])
+        x = op("Sub", op("Reshape", x, np.array([1, GRID * GRID, -1])), np.array(127.5))
+        prefix = "vision_model.embeddings"
+        kernel = self.weights(f"{prefix}.patch_embedding.weight").transpose(2, 3, 1, 0).reshape(-1, WIDTH)
+        offset = self.weights(f"{prefix}.patch_embedding.bias") + self.weights(f"{prefix}.position_embedding.weight")
+        tokens = [op("Add", op("MatMul", x, kernel / 127.5), offset)]
+        for number in range(LAYERS):
+            tokens.append(self._layer(tokens[-1], f"vision_model.encoder.layers.{number}"))
+        shape = op("LpNormalization", tokens[SHAPE_LAYER])
+        shape = op("LpNormalization", op("Sub", shape, op("ReduceMean", shape, np.array([1]))))
+        return {
+            "likeness": op("MatMul", shape, op("Transpose", shape, perm=[0, 2, 1])),
+            "look": op("LpNormalization", tokens[LOOK_LAYER]),
+            "tokens": self._norm(tokens[-1], "vision_model.post_layernorm"),
+        }
+
+    def pooling(self) -> dict[str, str]:
+        """The attention head, over all patches and over each region's own. Row 0 of `members` is the picture."""
+        op, head = self.graph.op, "vision_model.head"
+        tokens, look = (self.graph.input(name, "f4", [1, GRID * GRID, WIDTH]) for name in ("tokens", "look"))
+        members = self.graph.input("members", "f4", ["pools", GRID * GRID])
+        query, key, value = np.split(self.weights(f"{head}.attention.in_proj_weight"), 3)
+        query_bias, _, value_bias = np.split(self.weights(f"{head}.attention.in_proj_bias"), 3)
+        # The query is a constant, so it folds into the keys; and values can be projected after pooling.
+        probe = (query @ self.weights(f"{head}.probe").ravel() + query_bias).reshape(HEADS, -1)
+        keys = np.einsum("hd,hdc->ch", probe, key.reshape(HEADS, -1, WIDTH)) / np.sqrt(WIDTH / HEADS)
+        logits = op("Transpose", op("MatMul", tokens, keys), perm=[2, 0, 1])
+        outside = op("Mul", op("Sub", members, np.array(1.0)), np.array(1e4))
+        pooled = op("MatMul", op("Softmax", op("Add", logits, outside)), tokens)
+        x = op("MatMul", pooled, value.reshape(HEADS, -1, WIDTH).transpose(0, 2, 1))
+        x = op("Reshape", op("Transpose", x, perm=[1, 0, 2]), np.array([1, -1, WIDTH]))
+        weight, bias = self._linear(f"{head}.attention.out_proj")
+        x = op("Add", op("MatMul", x, weight), bias + value_bias @ weight)
+        x = self._mlp(x, f"{head}.layernorm", f"{head}.mlp")
+        full = {"meanings": op("LpNormalization", x), "looks": op("LpNormalization", op("MatMul", members, look))}
+        with np.load(REGION_BASIS) as basis:
+            centred = {name: op("Sub", full[name], basis[f"{name}_mean"].astype("f4")) for name in full}
+            reduced = [op("LpNormalization", op("MatMul", centred[name], basis[name].astype("f4"))) for name in full]
+        return {**full, "features": op("Concat", *reduced, axis=-1)}
+
+    def text(self) -> dict[str, str]:
+        """Token embeddings to a unit vector."""
+        op = self.graph.op
+        x = self.graph.input("embeddings", "f4", [1, TOKENS, WIDTH])
+        x = op("Add", x, self.weights("text_model.embeddings.position_embedding.weight"))
+        for number in range(LAYERS):
+            x = self._layer(x, f"text_model.encoder.layers.{number}", last_token_only=number == LAYERS - 1)
+        weight, bias = self._linear("text_model.head")
+        x = op("Add", op("MatMul", self._norm(x, "text_model.final_layer_norm"), weight), bias)
+        return {"vector": op("LpNormalization", x)}
+
+    def _layer(self, x: str, name: str, *, last_token_only: bool = False) -> str:
+        op = self.graph.op
+        query, key, value = (self._linear(f"{name}.self_attn.{part}_proj") for part in "qkv")
+        shift, scale, output = self._smooth(f"{name}.out", self._linear(f"{name}.self_attn.out_proj"))
+        weight = np.hstack([query[0], key[0], value[0] / scale])
+        bias = np.hstack([query[1], key[1], (value[1] - shift) / scale])
+        joined = self._normed_product(x, f"{name}.layer_norm1", (weight, bias))
+        queries, keys, values = self.graph.ops(3, "Split", joined, axis=-1, num_outputs=3)
+        if last_token_only:
+            x, queries = (op("Gather", tensor, np.array([-1]), axis=1) for tensor in (x, queries))
+        attended = op("MultiHeadAttention", queries, keys, values, num_heads=HEADS)
+        x = op("Add", x, self.graph.product(f"{name}.out", attended, *output))
+        return self._mlp(x, f"{name}.layer_norm2", f"{name}.mlp")
+
+    def _mlp(self, x: str, norm: str, name: str) -> str:
+        hidden = self.graph.op("FastGelu", self._normed_product(x, norm, self._linear(f"{name}.fc1")))
+        seen = (self.graph.activations or {}).get(name)
+        outliers = seen is not None and seen.high.max() > OUTLIER_RATIO * np.median(seen.high)
+        update = self.graph.product(name, hidden, *self._linear(f"{name}.fc2"), per_token=bool(outliers))
+        return self.graph.op("Add", x, update)
+
+    def _normed_product(self, x: str, norm: str, linear: Linear) -> str:
+        shift, scale, linear = self._smooth(norm, linear)
+        return self.graph.product(norm, self._norm(x, norm, shift, scale), *linear)
+
+    def _norm(self, x: str, name: str, shift: Array | float = 0, scale: Array | float = 1) -> str:
+        gain, offset = self.weights(f"{name}.weight"), self.weights(f"{name}.bias")
+        return self.graph.op("LayerNormalization", x, gain / scale, (offset - shift) / scale, epsilon=1e-6)
+
+    def _smooth(self, name: str, linear: Linear) -> tuple[Array | float, Array | float, Linear]:
+        """SmoothQuant, centred: the same product for an input that arrives as `(x - shift) / scale`."""
+        if self.graph.activations is None:
+            return 0, 1, linear
+        (weight, bias), seen = linear, self.graph.activations[name]
+        reach = np.maximum(seen.high - seen.mean, seen.mean - seen.low)
+        scale = np.sqrt(np.maximum(reach, np.median(reach) / 4) / np.maximum(np.abs(weight).max(axis=1), 1e-3))
+        scale /= np.median(scale)
+        low, high = (seen.low - seen.mean) / scale, (seen.high - seen.mean) / scale
+        self.graph.activations[name] = Activations(np.zeros_like(scale), low, high)
+        return seen.mean, scale, (weight * scale[:, None], bias + seen.mean @ weight)
+
+    def _linear(self, name: str) -> Linear:
+        return self.weights(f"{name}.weight").T, self.weights(f"{name}.bias")

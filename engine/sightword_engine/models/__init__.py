@@ -1,0 +1,1 @@
+"""Models learned from a collection. Each is a `fit` and plain arrays."""

@@ -1,0 +1,208 @@
+"""The catalog: an index's documents, and the truth from which the rest is derived."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.encoders import EncoderChoice
+from sightword_engine.errors import SightwordError
+from sightword_engine.store.database import connect, from_column, to_column
+from sightword_engine.store.records import Record
+from sightword_engine.store.reports import Problem
+
+FORMAT = 1
+FILE = "catalog.sqlite"
+SCHEMA = f"""
+PRAGMA user_version = {FORMAT};
+CREATE TABLE settings (encoder_name BLOB, encoder_key TEXT, last_revision INTEGER);
+CREATE TABLE sources (key INTEGER PRIMARY KEY, kind TEXT, location BLOB UNIQUE);
+CREATE TABLE documents (
+    key INTEGER PRIMARY KEY,
+    revision INTEGER UNIQUE,  -- new with every change: this is what a segment holds
+    id BLOB UNIQUE,
+    source INTEGER REFERENCES sources,
+    name BLOB,                -- within its source: a relative path, or a row's id
+    stamp TEXT,               -- changes when its files do
+    body BLOB
+);
+CREATE TABLE removals (source INTEGER, name BLOB, PRIMARY KEY (source, name));
+CREATE TABLE problems (source INTEGER, name BLOB, stamp TEXT, place BLOB, cause BLOB, PRIMARY KEY (source, name));
+INSERT INTO sources VALUES (0, 'add', x'');
+"""
+RECORDS = "SELECT id, body, kind, location FROM documents JOIN sources ON sources.key = source"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where documents come from: a `folder`, a `file`, a `manifest`, or calls to `add`."""
+
+    kind: str
+    location: str
+
+    def __str__(self) -> str:
+        return self.location or "Index.add"
+
+    @property
+    def root(self) -> str:
+        """The folder that its paths are relative to, with a closing separator."""
+        folder = self.location if self.kind == "folder" else os.path.dirname(self.location)
+        return folder and os.path.join(folder, "")
+
+
+ADDED = Source("add", "")
+
+
+class Catalog:
+    """One connection. Changes become durable on `commit`."""
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / FILE).is_file():
+            raise SightwordError(f"There is no index in {folder}. Make one with: sightword index FOLDER")
+        self._database = connect(folder / FILE)
+        (found,) = self._database.execute("PRAGMA user_version").fetchone()
+        if found != FORMAT:
+            self.close()
+            if found < FORMAT:
+                raise sqlite3.DatabaseError(f"{FILE} is not a catalog")
+            raise SightwordError(f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade Sightword.")
+
+    @staticmethod
+    def create(folder: Path, encoder: EncoderChoice) -> None:
+        """Make an empty catalog. It appears whole or not at all."""
+        draft = folder / f"{FILE}.draft"
+        draft.unlink(missing_ok=True)
+        with closing(connect(draft, SCHEMA)) as database, database:
+            database.execute("INSERT INTO settings VALUES (?, ?, 0)", [to_column(encoder.name), encoder.key])
+        draft.rename(folder / FILE)
+
+    def close(self) -> None:
+        """Close, dropping what is not committed."""
+        self._database.close()
+
+    def commit(self) -> None:
+        """Make the changes so far durable."""
+        self._database.commit()
+
+    def __len__(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM documents").fetchone()[0])
+
+    def encoder(self) -> EncoderChoice:
+        """The encoder that the index was made with."""
+        name, key = self._database.execute("SELECT encoder_name, encoder_key FROM settings").fetchone()
+        return EncoderChoice(from_column(name), key)
+
+    def sources(self) -> dict[Source, int]:
+        """How many documents each source has."""
+        rows = self._database.execute(
+            "SELECT kind, location, count(*) FROM documents JOIN sources ON sources.key = source GROUP BY source"
+        )
+        return {Source(kind, from_column(location)): count for kind, location, count in rows}
+
+    def owner(self, id: str) -> Source | None:
+        """The source of a document, if there is such a document."""
+        row = self._database.execute(f"{RECORDS} WHERE id = ?", [to_column(id)]).fetchone()
+        return Source(row[2], from_column(row[3])) if row else None
+
+    def get(self, id: str) -> Record | None:
+        """One document."""
+        row = self._database.execute(f"{RECORDS} WHERE id = ?", [to_column(id)]).fetchone()
+        return _record(*row) if row else None
+
+    def revisions(self) -> Array:
+        """The revision of every document, ascending."""
+        return self._numbers("SELECT revision FROM documents ORDER BY revision")
+
+    def revisions_by_id(self) -> Array:
+        """The same in order of id, which does not depend on the order in which documents came."""
+        return self._numbers("SELECT revision FROM documents ORDER BY id")
+
+    def records(self, revisions: Array) -> Iterator[Record]:
+        """The documents at these revisions."""
+        for revision in revisions.tolist():
+            yield _record(*self._database.execute(f"{RECORDS} WHERE revision = ?", [revision]).fetchone())
+
+    def stamps(self, source: Source) -> dict[str, str]:
+        """The stamp of each of a source's documents, by name."""
+        rows = self._database.execute("SELECT name, stamp FROM documents WHERE source = ?", [self._key(source)])
+        return {from_column(name): stamp for name, stamp in rows}
+
+    def put(self, source: Source, name: str, stamp: str, record: Record) -> bool:
+        """Add or replace a document, and say whether more than its stamp changed."""
+        execute, id, body = (
+            self._database.execute,
+            to_column(record.document.id),
+            to_column(record.to_json(source.root)),
+        )
+        if execute("UPDATE documents SET stamp = ? WHERE id = ? AND body = ?", [stamp, id, body]).rowcount:
+            return False
+        execute("UPDATE settings SET last_revision = last_revision + 1")
+        execute(
+            """INSERT INTO documents VALUES (NULL, (SELECT last_revision FROM settings), ?, ?, ?, ?, ?)
+            ON CONFLICT (id) DO UPDATE
+            SET revision = excluded.revision, stamp = excluded.stamp, body = excluded.body""",
+            [id, self._key(source), to_column(name), stamp, body],
+        )
+        return True
+
+    def drop(self, source: Source, names: set[str]) -> None:
+        """Delete documents that their source no longer has."""
+        if names:
+            rows = self._database.execute("SELECT key, name FROM documents WHERE source = ?", [self._key(source)])
+            keys = [(key,) for key, name in rows if from_column(name) in names]
+            self._database.executemany("DELETE FROM documents WHERE key = ?", keys)
+
+    def remove(self, id: str) -> bool:
+        """Delete a document and keep later syncs from bringing it back. Says whether there was one."""
+        self._database.execute(
+            "INSERT OR IGNORE INTO removals SELECT source, name FROM documents WHERE id = ? AND source", [to_column(id)]
+        )
+        return self._database.execute("DELETE FROM documents WHERE id = ?", [to_column(id)]).rowcount > 0
+
+    def removals(self, source: Source) -> set[str]:
+        """The names that the user removed from a source."""
+        rows = self._database.execute("SELECT name FROM removals WHERE source = ?", [self._key(source)])
+        return {from_column(name) for (name,) in rows}
+
+    def forget_removals(self, source: Source) -> None:
+        """Let a sync bring back what the user removed."""
+        self._database.execute("DELETE FROM removals WHERE source = ?", [self._key(source)])
+
+    def problems(self) -> list[Problem]:
+        """Everything that the last sync of each source skipped."""
+        rows = self._database.execute("SELECT place, cause FROM problems ORDER BY place")
+        return [Problem(from_column(place), from_column(cause)) for place, cause in rows]
+
+    def problem_stamps(self, source: Source) -> dict[str, str]:
+        """The stamp that each skipped entry of a source had, by name."""
+        rows = self._database.execute("SELECT name, stamp FROM problems WHERE source = ?", [self._key(source)])
+        return {from_column(name): stamp for name, stamp in rows}
+
+    def put_problem(self, source: Source, name: str, stamp: str, problem: Problem) -> None:
+        """Note that an entry was skipped."""
+        row = [self._key(source), to_column(name), stamp, to_column(problem.place), to_column(problem.cause)]
+        self._database.execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?, ?, ?)", row)
+
+    def drop_problems(self, source: Source, names: Iterable[str]) -> None:
+        """Forget entries that have changed or gone since they were skipped."""
+        key = self._key(source)
+        rows = [(key, to_column(name)) for name in names]
+        self._database.executemany("DELETE FROM problems WHERE source = ? AND name = ?", rows)
+
+    def _key(self, source: Source) -> int:
+        location = to_column(source.location)
+        if row := self._database.execute("SELECT key FROM sources WHERE location = ?", [location]).fetchone():
+            return int(row[0])
+        return self._database.execute("INSERT INTO sources VALUES (NULL, ?, ?)", [source.kind, location]).lastrowid or 0
+
+    def _numbers(self, query: str) -> Array:
+        return np.fromiter((number for (number,) in self._database.execute(query)), "i8")
+
+
+def _record(id: bytes, body: bytes, kind: str, location: bytes) -> Record:
+    return Record.from_json(from_column(id), from_column(body), Source(kind, from_column(location)).root)

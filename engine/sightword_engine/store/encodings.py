@@ -1,0 +1,83 @@
+"""Encodings by content, so that nothing is encoded twice."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.encoders.base import REGIONS, PictureEncoding
+from sightword_engine.store.database import connect, to_column
+
+FILE = "encodings.sqlite"
+SCHEMA = """
+PRAGMA page_size = 32768;
+CREATE TABLE IF NOT EXISTS encodings (key BLOB PRIMARY KEY, data BLOB NOT NULL);
+"""
+
+
+def text_digest(text: str) -> str:
+    """A hash of a passage, which no picture file shares."""
+    return "t" + hashlib.sha256(to_column(text)).hexdigest()[:31]
+
+
+def pack_picture(encoding: PictureEncoding) -> bytes:
+    """The stored form: two sizes, then the vector, the patch map and the regions."""
+    sizes = np.array([len(encoding.vector), len(encoding.patch_map)], "<u2")
+    return b"".join(part.tobytes() for part in (sizes, encoding.vector, encoding.patch_map, encoding.regions))
+
+
+def unpack_picture(data: bytes) -> PictureEncoding:
+    """The inverse of `pack_picture`."""
+    width, side = np.frombuffer(data, "<u2", 2).tolist()
+    return PictureEncoding(
+        np.frombuffer(data, "<f2", width, 4),
+        np.frombuffer(data, "i1", offset=4 + 2 * width + side * side).reshape(REGIONS, -1),
+        np.frombuffer(data, "u1", side * side, 4 + 2 * width).reshape(side, side),
+    )
+
+
+def pack_text(vector: Array) -> bytes:
+    """The stored form of a passage's vector."""
+    return vector.astype("<f2").tobytes()
+
+
+class Encodings:
+    """What one model and recipe made of each picture and passage."""
+
+    def __init__(self, folder: Path, model_key: str, *, create: bool = False) -> None:
+        self._database = connect(folder / FILE, SCHEMA if create else None)
+        self._model_key = model_key
+
+    def close(self) -> None:
+        """Close the database."""
+        self._database.close()
+
+    def get(self, digest: str) -> bytes | None:
+        """An encoding in its stored form."""
+        row = self._database.execute("SELECT data FROM encodings WHERE key = ?", [self._key(digest)]).fetchone()
+        return row[0] if row else None
+
+    def put(self, encodings: Mapping[str, bytes]) -> None:
+        """Commit encodings by digest."""
+        with self._database:
+            rows = ((self._key(digest), data) for digest, data in encodings.items())
+            self._database.executemany("INSERT OR IGNORE INTO encodings VALUES (?, ?)", rows)
+
+    def picture(self, digest: str) -> PictureEncoding:
+        """The encoding of an indexed picture."""
+        return unpack_picture(self._required(digest))
+
+    def text_vectors(self, texts: Iterable[str]) -> list[Array]:
+        """The vectors of indexed passages."""
+        return [np.frombuffer(self._required(text_digest(text)), "<f2") for text in texts]
+
+    def _required(self, digest: str) -> bytes:
+        if (data := self.get(digest)) is None:
+            raise sqlite3.DatabaseError(f"{FILE} lacks an encoding")
+        return data
+
+    def _key(self, digest: str) -> bytes:
+        return hashlib.blake2b(f"{self._model_key} {digest}".encode(), digest_size=16).digest()

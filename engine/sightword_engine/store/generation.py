@@ -1,0 +1,115 @@
+"""A generation: the models and segments that a reader sees, published by replacing one small file."""
+
+import json
+import secrets
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.errors import SightwordError
+from sightword_engine.files import replacing
+from sightword_engine.models.bundle import Models
+from sightword_engine.store import packing
+from sightword_engine.store.segment import Segment
+
+FOLDER = "derived"
+CURRENT = "current.json"
+LAYOUT = 1  # of the derived files; a generation in another layout is rebuilt from the catalog
+
+
+class StaleGenerationError(SightwordError):
+    """The derived files are missing, damaged or of another release. The catalog can rebuild them."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What `current.json` says."""
+
+    models: str = ""
+    segments: dict[str, list[int]] = field(default_factory=dict)  # each file, with its rows that are gone
+    fitted_on: int = 0  # documents in the collection when the models were fitted
+    changes: int = 0  # documents added, changed or removed since
+    layout: int = LAYOUT
+
+
+@dataclass(frozen=True)
+class Part:
+    """A segment, less the documents that have changed or gone since it was written."""
+
+    file: str
+    segment: Segment
+    gone: list[int]
+
+    @cached_property
+    def alive(self) -> Array:
+        """Whether each row still counts."""
+        alive = np.ones(len(self.segment), bool)
+        alive[self.gone] = False
+        return alive
+
+    def __len__(self) -> int:
+        return len(self.segment) - len(self.gone)
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One consistent state. Its files are mapped, so it outlives their deletion."""
+
+    contents: Contents
+    models: Models
+    parts: list[Part]
+    signature: bytes = b""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+
+def signature(index: Path) -> bytes:
+    """Differs from one generation to the next."""
+    try:
+        return (index / FOLDER / CURRENT).read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def load(index: Path) -> Generation:
+    """The current generation."""
+    folder = index / FOLDER
+    while True:
+        current = signature(index)
+        try:
+            contents = Contents(**json.loads(current))
+            if contents.layout != LAYOUT:
+                raise ValueError("they are of another release")
+            models = contents.models and packing.load(folder / contents.models, Models)
+            parts = [Part(file, packing.load(folder / file, Segment), gone) for file, gone in contents.segments.items()]
+            return Generation(contents, models or Models(), parts, current)
+        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            if signature(index) == current:  # else a writer has just published, and swept the old files
+                message = f"The search files in {folder} cannot be read ({error}). Rebuild them with: sightword learn"
+                raise StaleGenerationError(message) from error
+
+
+def write(index: Path, value: Models | Segment) -> str:
+    """Store a piece of a coming generation, and return its file name."""
+    name = f"{type(value).__name__.lower()}-{secrets.token_hex(6)}.safetensors"
+    (index / FOLDER).mkdir(mode=0o700, exist_ok=True)
+    packing.save(index / FOLDER / name, value)
+    return name
+
+
+def publish(index: Path, contents: Contents) -> None:
+    """Make `contents` the current generation, and delete the files that it does not use."""
+    folder = index / FOLDER
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with replacing(folder / CURRENT) as file:
+        file.write(json.dumps(asdict(contents)).encode())
+    used = {contents.models, *contents.segments}
+    for path in folder.glob("*.safetensors*"):
+        if path.name not in used:
+            with suppress(PermissionError):  # Windows keeps a file that a reader has mapped; a later sweep gets it
+                path.unlink()

@@ -1,0 +1,69 @@
+"""A document as an index holds it."""
+
+import json
+import os
+from dataclasses import dataclass
+from datetime import date, time
+from typing import Any
+
+import numpy as np
+
+from sightword_engine.analysis import name_terms, terms
+from sightword_engine.documents import Document, EncodedPicture, ImageInput
+from sightword_engine.passages import full_text
+
+
+@dataclass(frozen=True)
+class Record:
+    """A document whose pictures have been encoded. Each is an absolute path or an `EncodedPicture`."""
+
+    document: Document
+    digests: list[str]  # one for each picture
+    names: str = ""  # of its file and folders
+
+    @property
+    def text(self) -> str:
+        """Title, tags and text."""
+        return full_text(self.document.title, self.document.text, self.document.tags)
+
+    def searchable_terms(self) -> dict[str, list[str]]:
+        """The terms of the text and of the names, in order."""
+        return {"text": terms(self.text), "names": name_terms(self.names)}
+
+    def to_json(self, root: str = "") -> str:
+        """Everything but the id. Paths below `root` are written relative to it."""
+        document = self.document
+        paths = [path.removeprefix(root) if isinstance(path, str) else None for path in document.pictures]
+        body = {
+            "title": document.title,
+            "text": document.text,
+            "tags": list(document.tags),
+            "fields": dict(document.fields),
+            "pictures": list(zip(paths, self.digests, strict=True)),
+            "names": self.names,
+        }
+        return json.dumps({key: value for key, value in body.items() if value}, ensure_ascii=False, default=plain)
+
+    @classmethod
+    def from_json(cls, id: str, text: str, root: str = "") -> "Record":
+        """The inverse of `to_json`."""
+        body = json.loads(text)
+        pictures, names = body.pop("pictures", []), body.pop("names", "")
+        images: list[ImageInput] = [
+            EncodedPicture(digest) if path is None else os.path.join(root, path) for path, digest in pictures
+        ]
+        document = Document(id, image=images[0] if images else None, images=images[1:], **body)
+        return cls(document, [digest for _, digest in pictures], names)
+
+
+def plain(value: Any) -> Any:
+    """The JSON form of the values that programs commonly put in fields."""
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise TypeError(f"a {type(value).__name__} cannot be stored")

@@ -1,0 +1,1 @@
+"""The write path: sources, documents, encodings, trained models, a published generation."""

@@ -1,0 +1,40 @@
+"""What a look at a source finds."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sightword_engine.documents import Document
+from sightword_engine.errors import UnreadableError
+from sightword_engine.store.catalog import Source
+
+
+class Entry(NamedTuple):
+    """A document that need not be read while its stamp stays the same."""
+
+    id: str
+    stamp: str
+    read: Callable[[], Document]
+    names: str = ""
+
+
+@dataclass
+class Listing:
+    """A source's entries by name, and what could not be listed."""
+
+    source: Source
+    entries: dict[str, Entry] = field(default_factory=dict)
+    failures: list[UnreadableError] = field(default_factory=list)
+    unseen: list[str] = field(default_factory=list)  # a name that starts so may still exist behind a failure
+    ignored: Counter[str] = field(default_factory=Counter)  # files by extension
+
+
+def file_stamp(path: str) -> str:
+    """Changes whenever the file's content or permissions do."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return "missing"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,0 +1,69 @@
+"""Checking documents that come from a manifest or a program."""
+
+import json
+import os
+import re
+from typing import Any
+
+from sightword_engine.documents import MAX_TEXT_BYTES, Document
+from sightword_engine.errors import UnreadableError
+from sightword_engine.store.records import plain
+
+MAX_NESTING = 32
+
+
+def checked(document: Document, place: str) -> Document:
+    """The document in its regular form: text as strings, tags as a list, fields as JSON, paths absolute."""
+    if not isinstance(document, Document):
+        raise UnreadableError(place, f"not a Document but a {type(document).__name__}")
+    id = _text(document.id, "id", place)
+    if not id.strip():
+        raise UnreadableError(place, "the id is empty; give it one")
+    if isinstance(document.images, str | bytes):
+        raise UnreadableError(place, "images must be a list; use image for a single picture")
+    listed = document.image if isinstance(document.image, list | tuple) else [document.image]
+    pictures = [
+        os.path.abspath(os.path.expanduser(picture)) if isinstance(picture, str | os.PathLike) else picture
+        for picture in [*listed, *document.images]
+        if picture is not None
+    ]
+    return Document(
+        id,
+        image=pictures[0] if pictures else None,
+        images=pictures[1:],
+        title=_text(document.title, "title", place),
+        text=_text(document.text, "text", place),
+        tags=_tags(document.tags, place),
+        fields=_fields(document.fields, place),
+    )
+
+
+def _text(value: Any, name: str, place: str) -> str:
+    if value is None or value != value:  # data frames write NaN for an empty cell
+        return ""
+    if isinstance(value, list) and name == "text" and all(isinstance(line, str) for line in value):
+        value = "\n".join(value)
+    if isinstance(value, bool) or not isinstance(value, str | int | float | os.PathLike):
+        raise UnreadableError(place, f"{name} must be text, not a {type(value).__name__}")
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if len(text) > MAX_TEXT_BYTES:
+        raise UnreadableError(place, f"{name} is longer than the limit of {MAX_TEXT_BYTES >> 20} MB; split it")
+    return text
+
+
+def _tags(value: Any, place: str) -> list[str]:
+    listed = value if isinstance(value, list | tuple | set) else re.split(r"[,;|]", _text(value, "tags", place))
+    return [tag for item in listed if (tag := _text(item, "a tag", place).strip())]
+
+
+def _fields(value: Any, place: str) -> dict[str, Any]:
+    try:
+        fields: dict[str, Any] = json.loads(json.dumps(dict(value or {}), default=plain), parse_constant=lambda _: None)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise UnreadableError(place, f"its fields must hold text, numbers, dates or lists ({error})") from error
+    level: list[Any] = [fields]
+    for _ in range(MAX_NESTING):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [inner for items in nested for inner in items]):
+            return fields
+    raise UnreadableError(place, f"its fields are nested deeper than the limit of {MAX_NESTING}; flatten them")

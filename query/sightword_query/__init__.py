@@ -1,0 +1,1 @@
+"""The read path: query, signals, fusion, hits."""

@@ -1,0 +1,53 @@
+"""The parts of a query, in the forms that the signals compare."""
+
+from dataclasses import dataclass
+
+from sightword_engine.analysis import content_terms, term_keys
+from sightword_engine.arrays import Array
+from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.models.bundle import Models
+from sightword_engine.models.whitening import Whitening
+
+MAX_QUERY_TERMS = 1024
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Scores a stored vector `x` as `x @ direction`; or, with a `centre`, by its whitened cosine."""
+
+    direction: Array
+    centre: Array | None = None
+
+
+@dataclass(frozen=True)
+class Cue:
+    """One text or one picture of a query. A probe is None where it has nothing to compare."""
+
+    kind: str  # "text" or "image"
+    plain: Probe | None  # in the encoder's space
+    whitened: Probe | None  # for vectors of its own kind
+    latent: Probe | None  # in the LSI space
+    terms: list[str]
+
+
+def text_cue(text: str, vector: Array | None, models: Models) -> Cue:
+    """A text, with its vector if the encoder reads text."""
+    terms = content_terms(text)[:MAX_QUERY_TERMS]
+    latent = models.lsi.fold_words(term_keys(terms)) if models.lsi else None
+    return Cue("text", _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent), terms)
+
+
+def image_cue(encoding: PictureEncoding, models: Models) -> Cue:
+    """A picture."""
+    vector, latent = encoding.vector.astype("f4"), None
+    if models.lsi and models.codebook:
+        latent = models.lsi.fold_visual_terms(*models.codebook.assign(encoding.regions[encoding.areas > 0]))
+    return Cue("image", _probe(vector), _whitened(vector, models.picture_whitening), _probe(latent), [])
+
+
+def _probe(vector: Array | None) -> Probe | None:
+    return Probe(vector) if vector is not None and vector.any() else None
+
+
+def _whitened(vector: Array | None, whitening: Whitening | None) -> Probe | None:
+    return Probe(whitening.direction(vector), whitening.mean) if whitening and vector is not None else None

@@ -1,0 +1,123 @@
+"""What each signal says of each document, standardised so that fusion can weigh it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_query.blocks import Block
+from sightword_query.cues import Cue, Probe
+from sightword_query.lexical import Matches
+
+# Mean and spread of cosines between unrelated things. They steady the statistics of a small collection.
+USUAL = {
+    ("text", "pictures"): (0.0, 0.035),
+    ("text", "passages"): (0.55, 0.1),
+    ("image", "pictures"): (0.5, 0.08),
+    ("image", "passages"): (0.0, 0.035),
+}
+USUAL_CENTRED = (0.0, 0.1)
+OWN_KIND = {"text": "passages", "image": "pictures"}
+USUAL_WEIGHT = 4  # in documents
+SHORT_TEXT, LONG_TEXT = 20, 80  # terms: a caption, and an article
+
+
+class Candidates:
+    """The blocks that a query scores, end to end."""
+
+    def __init__(self, blocks: list[Block], collection_size: int) -> None:
+        self.blocks, self.collection_size = blocks, collection_size
+        self.weights = _join(block.weights for block in blocks)
+        self.rows = _join(block.rows for block in blocks)
+        self.parts = _join(np.full(len(block.rows), block.number) for block in blocks)
+
+    def column(self, name: str) -> Array:
+        """One of a segment's values for each candidate."""
+        return _join(getattr(block.segment, name)[block.rows] for block in self.blocks)
+
+    def cosines(self, vectors: str, probe: Probe | None) -> Array:
+        """Each candidate's best cosine among its `pictures`, `passages` or `latent` vectors, or NaN."""
+        return _join(getattr(block, vectors).best(probe) for block in self.blocks)
+
+    @cached_property
+    def traits(self) -> dict[str, Array]:
+        """What does not depend on the query."""
+        lengths = self.column("lengths")
+        long = (np.log(np.maximum(lengths, 1) / SHORT_TEXT) / np.log(LONG_TEXT / SHORT_TEXT)).clip(0, 1).astype("f4")
+        has_picture, has_text = _join(block.pictures.present for block in self.blocks), lengths > 0
+        return {
+            "has_picture": has_picture,
+            "has_text": has_text,
+            "has_both": has_picture & has_text,
+            "bare": ~has_text,
+            "long": long,
+            "short": 1 - long,
+            "size": np.log(np.array(self.collection_size / 1000, "f4")),
+            "picture_hubness": self.column("picture_hubness"),
+            "passage_hubness": self.column("passage_hubness"),
+        }
+
+
+def gather(cue: Cue, candidates: Candidates, matches: list[Matches]) -> dict[str, Array]:
+    """Named columns, with a value for each candidate or one for all: zero where a signal has nothing to say."""
+    evidence = dict(candidates.traits)
+    evidence["brief"] = np.array(1 / max(len(cue.terms), 1), "f4")
+    evidence["wordy"] = 1 - evidence["brief"]
+    return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _lexical(candidates, matches)
+
+
+def _embedding(cue: Cue, candidates: Candidates) -> dict[str, Array]:
+    evidence = {"has_embedding": np.zeros(len(candidates.rows), bool)}
+    for name, vectors in (("picture", "pictures"), ("passage", "passages")):
+        cosines, usual = candidates.cosines(vectors, cue.plain), USUAL[cue.kind, vectors]
+        evidence["has_embedding"] |= ~np.isnan(cosines)
+        evidence[f"{name}_raw"] = _or_zero(cosines - usual[0]) / usual[1]
+        if cue.whitened and vectors == OWN_KIND[cue.kind]:
+            cosines, usual = candidates.cosines(vectors, cue.whitened), USUAL_CENTRED
+        evidence[name], spread = _standardised(cosines, candidates.weights, *usual)
+        evidence[f"{name}_rarity"] = -candidates.traits[f"{name}_hubness"] / spread
+    return evidence
+
+
+def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
+    """A bare picture is placed by its visual terms alone, so it is measured against other bare pictures."""
+    cosines = candidates.cosines("latent", cue.latent)
+    groups = (np.where(candidates.traits["has_text"] == side, cosines, np.nan) for side in (False, True))
+    bare, worded = (_standardised(group, candidates.weights, *USUAL_CENTRED)[0] for group in groups)
+    return {"has_lsi": ~np.isnan(cosines), "lsi": bare + worded, "lsi_raw": 10 * _or_zero(cosines)}
+
+
+def _lexical(candidates: Candidates, matches: list[Matches]) -> dict[str, Array]:
+    bm25, text_share, name_share = (
+        _join(getattr(matches[block.number], name)[block.rows] for block in candidates.blocks)
+        for name in ("bm25", "text_share", "name_share")
+    )
+    return {
+        "has_lexical": (bm25 > 0) | (name_share > 0),
+        "bm25": np.sqrt(bm25),
+        "bm25_of_best": bm25 / max(1e-9, *(found.bm25.max() for found in matches)),
+        "text_share": text_share,
+        "all_words": text_share**4,
+        "rarest_word": _join(matches[block.number].rarest[block.rows] for block in candidates.blocks),
+        "name_share": name_share,
+    }
+
+
+def _standardised(cosines: Array, weights: Array, usual_mean: float, usual_spread: float) -> tuple[Array, float]:
+    """Z-scores over the documents that have a value, and the spread."""
+    weights = np.where(np.isnan(cosines), 0, weights)
+    offsets = _or_zero(cosines - usual_mean)
+    total = weights.sum() + USUAL_WEIGHT
+    shift = np.vecdot(weights, offsets) / total
+    spread = float(np.sqrt((np.vecdot(weights, np.square(offsets - shift)) + USUAL_WEIGHT * usual_spread**2) / total))
+    spread = max(spread, usual_spread / 4)
+    return _or_zero(cosines - (usual_mean + shift)) / spread, spread
+
+
+def _or_zero(values: Array) -> Array:
+    return np.where(np.isnan(values), 0, values)
+
+
+def _join(parts: Iterable[Array]) -> Array:
+    return np.concatenate(list(parts))

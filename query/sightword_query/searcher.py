@@ -1,0 +1,100 @@
+"""Answering queries from one generation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sightword_engine.arrays import Array, largest
+from sightword_engine.errors import SightwordError
+from sightword_engine.store import vectors
+from sightword_engine.store.generation import Generation
+from sightword_query import fusion
+from sightword_query.blocks import Block
+from sightword_query.cues import Cue
+from sightword_query.evidence import OWN_KIND, Candidates, gather
+from sightword_query.filters import allowed_rows
+from sightword_query.hits import Hit
+from sightword_query.lexical import Lexicon, Matches
+
+MIN_CANDIDATES = 200  # from each signal, in a large segment
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to search."""
+
+    top: int = 10
+    where: Mapping[str, Any] = field(default_factory=dict)
+    only: str | None = None
+    phrases: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.top, int | np.integer) or self.top < 1:
+            raise SightwordError(f"top must be a whole number of 1 or more, not {self.top!r}.")
+        if self.only not in (None, *fusion.SIGNALS):
+            raise SightwordError(f"There is no signal '{self.only}'. Choose from: {', '.join(fusion.SIGNALS)}.")
+        if not isinstance(self.where, Mapping):
+            raise SightwordError('where must map fields to values, as in {"year": 2021}.')
+
+
+class Searcher:
+    """Safe across threads. Small segments are scored in full; large ones by candidates from each signal."""
+
+    def __init__(self, generation: Generation) -> None:
+        self.generation = generation
+        self._size = len(generation)
+        self._lexicon = Lexicon(generation.parts)
+        blocks = [Block.standing_for(number, part, self._size) for number, part in enumerate(generation.parts)]
+        self._standing = Candidates(blocks, self._size) if self._size else None
+
+    def search(self, cues: list[Cue], options: Options) -> list[Hit]:
+        """The best documents for all of `cues` together, best first."""
+        if self._standing is None or not cues:
+            return []
+        parts = self.generation.parts
+        allowed = [allowed_rows(part, options.where, options.phrases) for part in parts]
+        candidates, evidence = self.examine(cues, allowed, options.top)
+        each = [
+            fusion.log_odds(fusion.experts_for(cue.kind, options.only), columns)
+            for cue, columns in zip(cues, evidence, strict=True)
+        ]
+        scores = fusion.joint_probability(each)
+        scores *= np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
+        best = largest(scores, options.top)
+        best = best[scores[best] > 0]
+        found = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), scores[best].tolist(), strict=True)
+        return [Hit(parts[n].segment.ids.text(row), score, parts[n].segment, row) for n, row, score in found]
+
+    def examine(self, cues: list[Cue], allowed: list[Array], top: int) -> tuple[Candidates, list[dict[str, Array]]]:
+        """The documents worth scoring, and each cue's evidence on them."""
+        assert self._standing is not None
+        matches = [self._lexicon.match(cue.terms) for cue in cues]
+        blocks = list(self._standing.blocks)
+        for standing, part in zip(self._standing.blocks, self.generation.parts, strict=True):
+            if len(standing.rows) < len(part):
+                promising = self._promising(standing.number, cues, matches, allowed[standing.number], top)
+                rows = np.setdiff1d(promising, standing.rows)
+                blocks.append(Block(standing.number, part, rows, np.zeros(len(rows), "f4")))
+        candidates = Candidates(blocks, self._size) if len(blocks) > len(self._standing.blocks) else self._standing
+        return candidates, [gather(cue, candidates, found) for cue, found in zip(cues, matches, strict=True)]
+
+    def _promising(self, number: int, cues: list[Cue], matches: list[list[Matches]], allowed: Array, top: int) -> Array:
+        """The allowed rows that some signal ranks high. A strict filter leaves few enough to score them all."""
+        segment, allowed_count = self.generation.parts[number].segment, np.count_nonzero(allowed)
+        if allowed_count <= vectors.EXHAUSTIVE_LIMIT // 2:
+            return np.flatnonzero(allowed)
+        wanted = max(MIN_CANDIDATES * len(cues), 2 * top)
+        before_filter = int(wanted * len(segment) / allowed_count)
+        found = []
+        for cue, matched in zip(cues, matches, strict=True):
+            for name in ("pictures", "passages", "latent"):
+                probe = cue.latent if name == "latent" else (name == OWN_KIND[cue.kind] and cue.whitened) or cue.plain
+                if probe:
+                    found.append(getattr(segment, name).nearest(probe.direction, before_filter))
+            for scores in (matched[number].bm25, matched[number].name_share):
+                rows = np.flatnonzero(allowed & (scores > 0))
+                found.append(rows[largest(scores[rows], wanted)])
+        rows = np.concatenate(found)
+        return rows[allowed[rows]]

@@ -1,0 +1,5 @@
+"""`python -m sightword`."""
+
+from sightword.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""The command line: a thin caller of the Python interface."""
+
+import io
+import os
+import sys
+import warnings
+
+import typer
+
+from sightword.cli import demo, searching, upkeep
+from sightword_engine.errors import SightwordError
+from sightword_engine.reporting import printable
+
+app = typer.Typer(
+    help="Search pictures and text with words, pictures or both. Start with: sightword demo",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(upkeep.index)
+app.command()(searching.search)
+app.command()(searching.run)
+app.command("eval")(searching.evaluate)
+for command in (upkeep.status, upkeep.remove, upkeep.learn, upkeep.prepare, demo.demo):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a command. An expected failure is one line on stderr, and exit status 1."""
+    warnings.filterwarnings("ignore", module="PIL|whoosh")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="surrogateescape")  # a file name that is not UTF-8 goes out as it came
+    try:
+        app(prog_name="sightword")
+    except SightwordError as error:
+        sys.exit(f"Error: {printable(str(error))}")

@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sightword.index import Index
+from sightword_query.fusion import SIGNALS
+
+IndexFolder = Annotated[
+    Path | None,
+    typer.Option("--index", envvar="SIGHTWORD_INDEX", metavar="DIR", help="The index; by default in your data folder."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+EncoderName = Annotated[
+    str | None, typer.Option("--encoder", metavar="NAME", help="siglip2 (the default), or a folder with that model.")
+]
+Top = Annotated[int, typer.Option("--top", "-n", min=1, metavar="N", help="How many hits.")]
+Where = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="FIELD=VALUE", help="Keep documents with this value. Repeat a field for any of."),
+]
+Only = Annotated[str | None, typer.Option("--only", metavar="SIGNAL", help=f"Use one of: {', '.join(SIGNALS)}.")]
+Phrases = Annotated[
+    list[str] | None, typer.Option("--phrase", metavar="TEXT", help="Keep documents that have these words in a row.")
+]
+
+
+def open_index(folder: Path | None, encoder: str | None = None) -> Index:
+    """The index that the user means."""
+    if folder is None:
+        from platformdirs import user_data_path
+
+        folder = user_data_path("sightword") / "index"
+    return Index(folder, encoder=encoder, progress=True)
+
+
+def parse_where(conditions: list[str] | None) -> dict[str, list[str]]:
+    """`--where` options as a filter."""
+    where: dict[str, list[str]] = {}
+    for condition in conditions or []:
+        name, equals, value = condition.partition("=")
+        if not (name.strip() and equals):
+            raise typer.BadParameter(f"write FIELD=VALUE, as in year=2021, not {condition!r}", param_hint="--where")
+        where.setdefault(name.strip().casefold(), []).append(value)
+    return where
+
+
+def print_json(value: Any) -> None:
+    """One line of JSON."""
+    print(json.dumps(value))

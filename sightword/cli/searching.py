@@ -1,0 +1,104 @@
+"""The commands that search and measure."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sightword import evaluation
+from sightword.cli import display
+from sightword.cli.options import AsJson, IndexFolder, Only, Phrases, Top, Where, open_index, parse_where, print_json
+
+QueriesFile = Annotated[Path, typer.Argument(metavar="QUERIES", help="JSON Lines with id, and text, image or both.")]
+
+
+def search(
+    text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to look for.")] = None,
+    image: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Look for things like this picture.")] = None,
+    top: Top = 10,
+    where: Where = None,
+    only: Only = None,
+    phrase: Phrases = None,
+    paths: Annotated[bool, typer.Option("--paths", help="Print only the path of each hit.")] = False,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Search with words, pictures or both.
+
+    Example: sightword search "in the snow" --image dog.jpg --where year=2021
+    """
+    words = text or phrase
+    hits = open_index(folder).search(
+        " ".join(words) if words else None, image or None, top, parse_where(where), only=only, phrases=phrase or ()
+    )
+    if as_json:
+        for hit in hits:
+            print_json(display.hit_row(hit))
+    elif paths:
+        display.print_paths(hits)
+    else:
+        display.print_hits(hits)
+    if not hits:
+        print("Nothing matches.", file=sys.stderr)
+
+
+def run(
+    queries: QueriesFile,
+    top: Top = evaluation.DEPTH,
+    where: Where = None,
+    only: Only = None,
+    phrase: Phrases = None,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Run many searches, and print a TREC run.
+
+    Example: sightword run queries.jsonl --top 100 > run.txt
+    """
+    asked = evaluation.read_queries(queries)
+    found = open_index(folder).search_many(asked.values(), top, parse_where(where), only=only, phrases=phrase or ())
+    for id, hits in zip(asked, found, strict=True):
+        if as_json:
+            for rank, hit in enumerate(hits, 1):
+                print_json({"query": id, "rank": rank, "id": hit.id, "score": hit.score})
+        else:
+            sys.stdout.write("".join(evaluation.trec_lines(id, hits)))
+
+
+def evaluate(
+    queries: QueriesFile,
+    qrels: Annotated[Path, typer.Argument(metavar="QRELS", help="Judgements, in TREC or BEIR form.")],
+    measure: Annotated[list[str] | None, typer.Option(metavar="NAME", help="An ir_measures name: P@5.")] = None,
+    top: Top = evaluation.DEPTH,
+    where: Where = None,
+    only: Only = None,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Measure retrieval against judgements.
+
+    Example: sightword eval queries.jsonl qrels.txt --measure nDCG@10
+    """
+    asked, judgements = evaluation.read_queries(queries), evaluation.read_qrels(qrels)
+    scores = evaluation.evaluate(
+        open_index(folder),
+        asked,
+        judgements,
+        measure or evaluation.MEASURES,
+        top=top,
+        where=parse_where(where),
+        only=only,
+    )
+    ids = set(map(evaluation.run_id, asked))
+    if ids != judgements.keys():
+        both = len(ids & judgements.keys())
+        print(
+            f"Scored the {both} queries in both files, of {len(ids)} asked and {len(judgements)} judged.",
+            file=sys.stderr,
+        )
+    if as_json:
+        print_json(scores)
+    else:
+        for name, value in scores.items():
+            print(f"{name:<10} {value:.4f}")

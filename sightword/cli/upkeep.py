@@ -1,0 +1,114 @@
+"""The commands that build and look after an index."""
+
+import os
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from sightword.cli.options import AsJson, EncoderName, IndexFolder, open_index, print_json
+from sightword_engine.errors import SightwordError
+from sightword_engine.reporting import printable
+from sightword_engine.store.reports import SyncReport
+
+
+def index(
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and .jsonl manifests.")],
+    encoder: EncoderName = None,
+    force: Annotated[bool, typer.Option("--force", help="Go on even if most of a source has gone.")] = False,
+    restore: Annotated[bool, typer.Option("--restore", help="Bring back what `remove` took out.")] = False,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Add, update and remove documents until the index agrees with each source.
+
+    Example: sightword index ~/Pictures catalogue.jsonl
+    """
+    failed = False
+    with open_index(folder, encoder) as opened:
+        for source in sources:
+            try:
+                report = opened.sync(source, force=force, restore=restore)
+            except SightwordError as error:  # one bad source does not hold up the others
+                print(f"Error: {printable(str(error))}", file=sys.stderr)
+                failed = True
+                continue
+            if as_json:
+                print_json({"source": source, **asdict(report)})
+            else:
+                print(printable(f"{source}: {summary(report)}"))
+    if failed:
+        raise typer.Exit(1)
+
+
+def summary(report: SyncReport) -> str:
+    """A sync in one line."""
+    counts = [f"{getattr(report, name):,} {name}" for name in ("added", "updated", "removed", "unchanged")]
+    if report.skipped:
+        counts.append(f"{len(report.skipped):,} skipped")
+    ignored = ", ".join(f"{count:,} {extension}" for extension, count in list(report.ignored.items())[:8])
+    return ", ".join(counts) + (f". Ignored: {ignored}" if ignored else "")
+
+
+def status(as_json: AsJson = False, folder: IndexFolder = None) -> None:
+    """Show what the index holds, and what it skipped.
+
+    Example: sightword status --json
+    """
+    state = open_index(folder).status()
+    if as_json:
+        print_json(asdict(state))
+        return
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in state.kinds.items())
+    lines = [
+        f"Index      {state.path} ({state.bytes / 1e6:,.1f} MB, format {state.format})",
+        f"Encoder    {state.encoder}",
+        f"Documents  {state.documents:,} ({kinds})",
+        *(f"Source     {source} ({count:,})" for source, count in state.sources.items()),
+        *(f"Skipped    {problem.place}: {problem.cause}" for problem in state.skipped),
+    ]
+    if state.searchable != state.documents:
+        lines.insert(
+            3, f"Searchable {state.searchable:,}. A sync is under way, or was stopped: run it again to finish."
+        )
+    print("\n".join(map(printable, lines)))
+
+
+def remove(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or the paths of indexed files.")],
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Take documents out of the index. Their files stay, and later syncs leave them out.
+
+    Example: sightword remove ~/Pictures/blurry.jpg
+    """
+    with open_index(folder) as opened:
+        meant = [id if opened.get(id) else os.path.abspath(id) for id in ids]
+        if missing := [id for id, full in zip(ids, meant, strict=True) if not opened.get(full)]:
+            raise SightwordError(f"There is no document '{missing[0]}', so nothing was removed. `search` shows ids.")
+        removed = opened.remove(meant)
+    if as_json:
+        print_json({"removed": removed})
+    else:
+        print(f"Removed {removed:,}.")
+
+
+def learn(folder: IndexFolder = None) -> None:
+    """Fit the collection's models and rebuild the search files now.
+
+    Example: sightword learn
+    """
+    with open_index(folder) as opened:
+        opened.learn()
+        print(f"Learned from {len(opened):,} documents.")
+
+
+def prepare(encoder: EncoderName = None, folder: IndexFolder = None) -> None:
+    """Fetch and prepare the models, ahead of working offline.
+
+    Example: sightword prepare --encoder ~/models/siglip2
+    """
+    open_index(folder, encoder).prepare()
+    print("Ready. Nothing more will be downloaded.")

@@ -1,0 +1,112 @@
+"""The open state behind an `Index`: its encoder and its current generation."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sightword_engine.documents import EncodedPicture, ImageInput
+from sightword_engine.encoders import EncoderChoice
+from sightword_engine.encoders.base import Encoder, PictureEncoding
+from sightword_engine.errors import SightwordError, storage_errors
+from sightword_engine.parallel import cores
+from sightword_engine.reporting import Reporter
+from sightword_engine.store import catalog, generation
+from sightword_engine.store.catalog import Catalog
+from sightword_engine.store.encodings import Encodings, unpack_picture
+from sightword_query.searcher import Searcher
+
+if TYPE_CHECKING:
+    from sightword_indexer.writer import Writer
+
+QUERY_THREADS = 4  # one query gains little from more
+
+
+class Handle:
+    """Everything is loaded on first use, and shared between threads."""
+
+    def __init__(self, folder: Path, encoder_name: str | Path | None, reporter: Reporter) -> None:
+        self.folder, self.reporter = folder, reporter
+        self._encoder_name = encoder_name
+        self._choice: EncoderChoice | None = None
+        self._encoders: dict[int, Encoder] = {}
+        self._searcher: Searcher | None = None
+        self._lock = threading.RLock()
+
+    def exists(self) -> bool:
+        """Whether the index has been created."""
+        with storage_errors(self.folder):
+            return (self.folder / catalog.FILE).is_file()
+
+    def release(self) -> None:
+        """Let go of the models and the mapped files."""
+        with self._lock:
+            self._choice, self._encoders, self._searcher = None, {}, None
+
+    @contextmanager
+    def catalog(self) -> Iterator[Catalog]:
+        """The catalog, for reading."""
+        with storage_errors(self.folder), closing(Catalog(self.folder)) as opened:
+            yield opened
+
+    @contextmanager
+    def writer(self) -> Iterator["Writer"]:
+        """The write lock and the stores. The index is created if need be."""
+        from sightword_indexer.writer import open_writer
+
+        with (
+            storage_errors(self.folder),
+            open_writer(self.folder, self.choice(), self.encoder(bulk=True), self.reporter) as writer,
+        ):
+            yield writer
+
+    def choice(self) -> EncoderChoice:
+        """The index's encoder; for an index yet to be made, the one asked for."""
+        with self._lock:
+            if self._choice is None:
+                if not self.exists():
+                    return EncoderChoice.named(self._encoder_name)
+                with self.catalog() as opened:
+                    recorded = opened.encoder()
+                asked = EncoderChoice.named(self._encoder_name) if self._encoder_name else recorded
+                recorded.require(asked, self.folder)
+                self._choice = asked
+            return self._choice
+
+    def encoder(self, *, bulk: bool) -> Encoder:
+        """For `bulk` work each call takes one core; otherwise one call spreads over several."""
+        threads = 1 if bulk else min(QUERY_THREADS, cores())
+        with self._lock:
+            if threads not in self._encoders:
+                self._encoders[threads] = self.choice().load(self.reporter, threads)
+            return self._encoders[threads]
+
+    def searcher(self) -> Searcher:
+        """A searcher of the newest generation."""
+        with storage_errors(self.folder), self._lock:
+            if self._searcher is None or self._searcher.generation.signature != generation.signature(self.folder):
+                with self.catalog() as opened:  # says so if there is no index, or one of a newer format
+                    if opened.encoder().key != self.choice().key:  # deleted and made anew
+                        self.release()
+                self._searcher = Searcher(generation.load(self.folder))
+            return self._searcher
+
+    def encode_picture(self, image: ImageInput, *, bulk: bool = False) -> PictureEncoding:
+        """A picture's encoding, from the store if the index has seen it."""
+        from sightword_engine.pictures import PictureData
+
+        if isinstance(image, EncodedPicture):
+            if (known := self._stored_picture(image.digest)) is None:
+                raise SightwordError("That picture was encoded by another index. Give the picture itself.")
+            return known
+        data = PictureData(image)
+        if known := self._stored_picture(data.digest()):
+            return known
+        encoder = self.encoder(bulk=bulk)
+        return encoder.picture(data.pixels(encoder.side))
+
+    def _stored_picture(self, digest: str) -> PictureEncoding | None:
+        with storage_errors(self.folder), closing(Encodings(self.folder, self.choice().key)) as encodings:
+            stored = encodings.get(digest)
+        return unpack_picture(stored) if stored else None

@@ -1,0 +1,109 @@
+import subprocess
+import sys
+
+import numpy as np
+import onnxruntime
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conftest import drawing, fill, sightword
+from sightword import Index, SightwordError
+from sightword_engine.encoders import EncoderChoice
+from sightword_engine.encoders.siglip import cache
+from sightword_engine.encoders.siglip.graph import Activations, Graph, quantise
+from sightword_engine.pictures import PictureData
+from sightword_engine.reporting import Reporter
+
+# The first 24 components that transformers gives in float, times 1,000.
+BOAT_PICTURE = [27, 15, 8, -5, 33, 49, -2, 17, 0, -2, -26, -27, -18, 20, 19, 2, 13, 30, -14, -72, -17, -27, -11, -14]
+BOAT_TEXT = [-5, -13, 21, 7, 323, 24, -9, -4, 10, -7, -16, -23, -1, -10, 2, -8, 32, 1, 11, -25, 11, 12, -49, -9]
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return EncoderChoice.named(None).load(Reporter(), threads=2)
+
+
+def test_int8_vectors_match_the_float_model(encoder):
+    picture = encoder.picture(PictureData(drawing("14")).pixels(224)).vector
+    assert picture[:24] * 1000 == pytest.approx(BOAT_PICTURE, abs=9)
+    assert encoder.text("A sailing boat")[:24] * 1000 == pytest.approx(BOAT_TEXT, abs=5)
+
+
+def test_regions_follow_the_shapes_in_a_picture(encoder):
+    patch_map = encoder.picture(PictureData(drawing("14")).pixels(224)).patch_map
+    sky, sand, sail = patch_map[0, 6], patch_map[12, 7], patch_map[5, 10]
+    assert len({sky, sand, sail}) == 3
+    assert patch_map[12, 9] == sand
+    assert len(np.unique(patch_map)) <= 16
+
+
+@given(st.integers(0, 99))
+def test_no_two_neighbouring_weights_can_saturate_sixteen_bits(seed):
+    weight = np.random.default_rng(seed).standard_t(3, (64, 16)).astype("f4")
+    integers, scales = quantise(weight)
+    pairs = integers.astype(int).reshape(-1, 2, 16)
+    assert 255 * max(pairs.clip(min=0).sum(axis=1).max(), -pairs.clip(max=0).sum(axis=1).min()) < 2**15
+    assert np.abs(integers * scales - weight).max() <= scales.max() * 0.501
+
+
+def test_the_worst_case_product_is_right_on_this_cpu():
+    """On x86 without VNNI, plain int8 weights would lose half of this sum."""
+    zeros = np.zeros(64, "f4")
+    graph = Graph({"p": Activations(zeros, zeros, zeros + 1)})
+    y = graph.product("p", graph.input("x", "f4", [8, 64]), np.ones((64, 16), "f4"), np.zeros(16, "f4"))
+    session = onnxruntime.InferenceSession(graph.model({"y": y}).SerializeToString())
+    assert session.run(None, {"x": np.ones((8, 64), "f4")})[0] == pytest.approx(64, rel=0.01)
+
+
+def test_preparing_survives_an_interruption_and_a_rival(tmp_path):
+    """Two processes race over what a killed one left. The slow export is replaced by a slow note."""
+    key = cache.model_key(None)
+    fill(tmp_path, {f"{key}.draft/half-written": "x"})
+    script = f"""
+import time
+from sightword_engine.encoders.siglip import cache, prepare
+def note(weights, tokenizer, target):
+    print("prepared"); time.sleep(0.5); (target / "model").write_text("whole")
+prepare.prepare = note
+cache.cache_folder = lambda: cache.Path({str(tmp_path)!r})
+assert [path.name for path in cache.prepared_folder({key!r}, None, cache.Reporter()).iterdir()] == ["model"]
+"""
+    rivals = [subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    assert "".join(rival.communicate()[0] for rival in rivals) == "prepared\n"
+    assert [rival.returncode for rival in rivals] == [0, 0]
+
+
+def test_a_folder_with_the_same_weights_is_the_same_encoder(sample):
+    folder = cache.checkpoint_files(None, Reporter())[0].parent
+    assert Index(sample.path, encoder=folder).search("a tabby cat")[0].id == "cat"
+
+
+def test_a_wrong_encoder_is_explained(sample, tmp_path):
+    with pytest.raises(SightwordError, match="no encoder 'clip'"):
+        Index(tmp_path / "new", encoder="clip").add([])
+    folder = fill(tmp_path / "model", {"model.safetensors": "junk", "tokenizer.model": "junk"})
+    with pytest.raises(SightwordError, match="made with the encoder siglip2"):
+        Index(sample.path, encoder=folder).search("x")
+    assert (
+        "not a SigLIP checkpoint"
+        in sightword(
+            "prepare", "--encoder", folder, "--index", tmp_path / "new", check=False, SIGHTWORD_CACHE=str(tmp_path)
+        ).stderr
+    )
+
+
+def test_a_failed_download_says_what_to_do(tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "SIGHTWORD_CACHE": str(tmp_path)}
+    stderr = sightword("prepare", "--index", tmp_path / "new", check=False, **offline).stderr
+    assert "1.5 GB" in stderr
+    assert "--encoder" in stderr
+
+
+def test_a_text_search_loads_nothing_heavy_and_no_network_client(sample):
+    script = (
+        f"import sys, sightword.cli; sightword.Index({str(sample.path)!r}).search('a red bat'); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert loaded.isdisjoint({"huggingface_hub", "nltk", "sklearn", "scipy", "onnx", "whoosh", "faiss"})

@@ -1,0 +1,175 @@
+import dataclasses
+import datetime
+import errno
+import json
+import os
+import pickle
+import random
+import shutil
+import threading
+
+import pytest
+import safetensors.numpy
+from PIL import Image
+
+from conftest import CORPUS, drawing, execute, fill, ids
+from sightword import Document, Index, SightwordError
+from sightword_engine.store import generation, packing, vectors
+from sightword_engine.store.packing import Blobs
+from sightword_indexer import writer
+
+
+def test_add_replaces_by_id_and_get_returns_it(index):
+    index.add([Document("a", text="first draft")])
+    fields = {"day": datetime.date(2021, 5, 1)}
+    index.add(Document("a", drawing("14"), "Title", "final copy", ["tag"], fields))
+    assert index.get("a") == Document("a", str(drawing("14")), "Title", "final copy", ["tag"], {"day": "2021-05-01"})
+    assert (len(index), index.get("b"), index.search("draft", only="lexical")) == (1, None, [])
+    assert index.search("copy", where=fields)[0].document == index.get("a")
+
+
+def test_a_picture_from_memory_survives_an_edit(index):
+    index.add([Document("a", image=Image.open(drawing("14"))), Document("b", image=drawing("15").read_bytes())])
+    index.add([dataclasses.replace(index.get("a"), tags=["holiday"])])
+    assert index.search("a sailing boat")[0].id == index.search(image=index.get("a").image)[0].id == "a"
+
+
+@pytest.mark.parametrize(
+    "bad", [Document("b", image="nowhere.png"), Document(""), Document("b", fields={"f": object()}), {"id": "b"}]
+)
+def test_add_takes_all_or_nothing(index, bad):
+    with pytest.raises(SightwordError, match="Document"):
+        index.add([Document("a", image=drawing("14")), bad])
+    assert len(index) == 0
+
+
+def test_any_run_of_changes_leaves_exactly_the_right_documents(index, monkeypatch):
+    monkeypatch.setattr(writer, "QUICK_REFIT", 0)
+    rng, expected = random.Random(1), {}
+    for _ in range(40):
+        chosen = [str(rng.randrange(30)) for _ in range(rng.randint(1, 3))]
+        if rng.random() < 0.3:
+            index.remove(chosen)
+            expected = {id: word for id, word in expected.items() if id not in chosen}
+        else:
+            word = rng.choice(["oak", "elm", "ash"])
+            index.add(Document(id, text=word) for id in chosen)
+            expected |= dict.fromkeys(chosen, word)
+        found = index.search("oak", only="lexical", top=99)
+        assert sorted(ids(found)) == sorted(id for id, word in expected.items() if word == "oak")
+    assert sorted(ids(index.search("tree", top=99))) == sorted(expected)
+    assert len(list((index.path / "derived").iterdir())) <= 7
+
+
+def test_a_new_document_is_folded_into_the_lsi_space(index):
+    index.sync(CORPUS / "corpus.jsonl")
+    models = generation.load(index.path).contents.models
+    index.add([Document("new", image=drawing("query-toy"))])
+    assert generation.load(index.path).contents.models == models
+    assert "new" in ids(index.search("Zibble", only="lsi", top=6))
+
+
+def test_faiss_candidates_agree_with_scoring_everything(index, sample, monkeypatch):
+    documents = [hit.document for hit in sample.search("x", top=99)]
+    index.add(
+        dataclasses.replace(document, id=f"{document.id}-{n}", fields={"n": n})
+        for document in documents
+        for n in range(30)
+    )
+    searches = [{"text": "a tabby cat"}, {"image": drawing("05")}, {"text": "bat", "where": {"n": list(range(15))}}]
+    exact = [index.search(**search) for search in searches]
+    monkeypatch.setattr(vectors, "EXHAUSTIVE_LIMIT", 100)
+    monkeypatch.setattr("sightword_query.blocks.SAMPLE", 200)
+    index.learn()
+    assert len(generation.load(index.path).parts[0].segment.pictures.approximate)
+    assert [ids(index.search(**search)) for search in searches] == [ids(hits) for hits in exact]
+    assert ids(index.search("a cat", where={"n": 7, "tags": "garden"})) == ["dahlia-7"]
+
+
+def test_readers_see_whole_states_while_two_writers_work(index):
+    index.add(Document(f"0{part}", text="oak") for part in "ab")
+
+    def write(start):
+        for number in range(start, start + 5):
+            Index(index.path).add(Document(f"{number}{part}", text="oak") for part in "ab")
+
+    threads = [threading.Thread(target=write, args=[start]) for start in (10, 20)]
+    for thread in threads:
+        thread.start()
+    while any(thread.is_alive() for thread in threads):
+        assert len(index.search("oak", only="lexical", top=99)) % 2 == 0
+    assert len(index.search("oak", only="lexical", top=99)) == 22
+
+
+def test_derived_files_are_rebuilt_without_the_pictures(index, tmp_path):
+    index.sync(fill(tmp_path / "files", {"a.png": drawing("14"), "b.png": drawing("15")}))
+    before = index.search("a sailing boat")
+    shutil.rmtree(tmp_path / "files")
+    for damage in (
+        lambda: os.truncate(next(index.path.glob("derived/segment*")), 999),
+        lambda: shutil.rmtree(index.path / "derived"),
+    ):
+        index.close()
+        damage()
+        with pytest.raises(SightwordError, match="sightword learn"):
+            index.search("a sailing boat")
+        index.learn()
+        assert index.search("a sailing boat") == before
+
+
+def test_a_full_disk_is_a_clear_error_and_the_old_state_stands(index, monkeypatch):
+    index.add([Document("a", text="oak")])
+
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(SightwordError, match="No space left"):
+        patch.setattr(os, "fsync", full)
+        index.add([Document("b", text="oak")])
+    assert ids(index.search("oak", only="lexical")) == ["a"]
+
+
+def test_searching_writes_nothing(sample):
+    def state():
+        return {path: path.stat().st_mtime_ns for path in [sample.path, *sample.path.rglob("*")]}
+
+    before = state()
+    with Index(sample.path) as reader:
+        assert reader.search("bat", drawing("01"), phrases=["a bat"]) and reader.get("cat") and reader.status()
+    assert state() == before
+
+
+def test_only_its_owner_can_read_an_index(sample):
+    assert [path for path in [sample.path, *sample.path.rglob("*")] if path.stat().st_mode & 0o077] == []
+
+
+def test_an_index_never_settles_among_other_files(tmp_path):
+    folder = fill(tmp_path / "mine", {"a.txt": "keep"})
+    with pytest.raises(SightwordError, match="other files"):
+        Index(folder).add([])
+    assert os.listdir(folder) == ["a.txt"]
+
+
+def test_a_newer_format_and_a_damaged_catalog_are_refused_by_name(index):
+    execute(index.path / "catalog.sqlite", "PRAGMA user_version = 99")
+    with pytest.raises(SightwordError, match="format 99"):
+        index.search("x")
+    (index.path / "catalog.sqlite").write_text("rubbish" * 99)
+    with pytest.raises(SightwordError, match="damaged"):
+        index.search("x")
+
+
+def test_a_planted_whoosh_file_is_never_unpickled(index, monkeypatch):
+    index.add([Document("a", text="golden gate"), Document("b", text="gate golden")])
+    (part,) = generation.load(index.path).parts
+    real = part.segment.phrases
+    planted = Blobs.of(pickle.dumps("planted") for _ in range(len(real.names)))
+    forged = dataclasses.replace(part.segment, phrases=dataclasses.replace(real, contents=planted))
+    packing.save(index.path / "derived" / part.file, forged)
+    assert ids(Index(index.path).search("gate", phrases=["golden gate"])) == ["a"]
+
+
+def test_derived_files_are_plain_safetensors(sample):
+    contents = json.loads((sample.path / "derived/current.json").read_text())
+    arrays = safetensors.numpy.load_file(sample.path / "derived" / next(iter(contents["segments"])))
+    assert arrays["pictures.codes"].shape == (27, 768)
