@@ -82,7 +82,8 @@ def test_faiss_candidates_agree_with_scoring_everything(index, sample, monkeypat
     monkeypatch.setattr("sightword_query.blocks.SAMPLE", 200)
     index.learn()
     assert len(generation.load(index.path).parts[0].segment.pictures.approximate)
-    assert [ids(index.search(**search)) for search in searches] == [ids(hits) for hits in exact]
+    for search, hits in zip(searches, exact, strict=True):  # the thirty copies of a document tie
+        assert [id.rpartition("-")[0] for id in ids(index.search(**search))] == [id.rpartition("-")[0] for id in ids(hits)]
     assert ids(index.search("a cat", where={"n": 7, "tags": "garden"})) == ["dahlia-7"]
 
 

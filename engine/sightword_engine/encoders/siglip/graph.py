@@ -23,10 +23,10 @@ class Activations:
 
 
 class Graph:
-    """Collects nodes. Without `activations` it is the float model, which calibration runs."""
+    """Collects nodes. A product without `activations` stays float, as all do during calibration."""
 
     def __init__(self, activations: Mapping[str, Activations] | None = None) -> None:
-        self.activations = None if activations is None else dict(activations)
+        self.activations = dict(activations or {})
         self.product_inputs: dict[str, str] = {}
         self._inputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
@@ -56,7 +56,7 @@ class Graph:
         With `per_token`, each token is quantised on its own scale, so that a few huge tokens do
         not flatten the rest.
         """
-        if self.activations is None:
+        if name not in self.activations:
             self.product_inputs[name] = x
             return self.op("Add", self.op("MatMul", x, weight), bias)
         integers, scales = quantise(weight)

@@ -15,7 +15,7 @@ from sightword_engine.arrays import Array, chunks
 from sightword_engine.encoders.siglip.graph import Activations, Graph
 from sightword_engine.encoders.siglip.runtime import EMBEDDINGS, TOKENIZER, Siglip, cluster_patches, pools
 from sightword_engine.encoders.siglip.shape import GRID, LAYERS, SIDE, TOKENS, WIDTH
-from sightword_engine.encoders.siglip.towers import Towers
+from sightword_engine.encoders.siglip.towers import KEPT_FLOAT, Towers
 from sightword_engine.errors import SightwordError
 from sightword_engine.pictures import PictureData
 
@@ -85,7 +85,7 @@ def _calibrate(
     """Run the float tower: the range of each product's input, and the tower's outputs for each feed."""
     graph = Graph()
     outputs = tower(Towers(graph, weights))
-    products = graph.product_inputs
+    products = {name: value for name, value in graph.product_inputs.items() if name not in KEPT_FLOAT}
     serialised = graph.model(outputs | products).SerializeToString()
     del graph
     options = onnxruntime.SessionOptions()

@@ -11,7 +11,8 @@ from sightword_engine.encoders.siglip.shape import GRID, HEADS, LAYERS, PATCH, R
 
 SHAPE_LAYER = 4  # its tokens cluster into the best region shapes
 LOOK_LAYER = 5  # its tokens best tell materials apart: grass, sky, fur
-OUTLIER_RATIO = 8  # a product whose largest input is this far above the typical is quantised per token
+# These two cause most of the int8 error, above all on drawings and plain skies (cosine 0.96 against 0.997).
+KEPT_FLOAT = {"vision_model.encoder.layers.0.out", "vision_model.encoder.layers.0.layer_norm2"}
 
 Linear = tuple[Array, Array]
 
@@ -94,9 +95,7 @@ class Towers:
 
     def _mlp(self, x: str, norm: str, name: str) -> str:
         hidden = self.graph.op("FastGelu", self._normed_product(x, norm, self._linear(f"{name}.fc1")))
-        seen = (self.graph.activations or {}).get(name)
-        outliers = seen is not None and seen.high.max() > OUTLIER_RATIO * np.median(seen.high)
-        update = self.graph.product(name, hidden, *self._linear(f"{name}.fc2"), per_token=bool(outliers))
+        update = self.graph.product(name, hidden, *self._linear(f"{name}.fc2"), per_token=True)
         return self.graph.op("Add", x, update)
 
     def _normed_product(self, x: str, norm: str, linear: Linear) -> str:
@@ -109,7 +108,7 @@ class Towers:
 
     def _smooth(self, name: str, linear: Linear) -> tuple[Array | float, Array | float, Linear]:
         """SmoothQuant, centred: the same product for an input that arrives as `(x - shift) / scale`."""
-        if self.graph.activations is None:
+        if name not in self.graph.activations:
             return 0, 1, linear
         (weight, bias), seen = linear, self.graph.activations[name]
         reach = np.maximum(seen.high - seen.mean, seen.mean - seen.low)
