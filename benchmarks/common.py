@@ -5,7 +5,7 @@ import json
 import random
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -26,12 +26,6 @@ def read_jsonl(path: Path) -> list[Row]:
     return [row | {"image": str(path.parent.resolve() / row["image"])} if "image" in row else row for row in rows]
 
 
-def write_jsonl(path: Path, rows: Iterable[Row]) -> Path:
-    """Write rows, and return the path."""
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
-
-
 class Workbench:
     """A scratch folder whose indexes share their encodings, so that a picture is encoded once for all runs."""
 
@@ -40,14 +34,22 @@ class Workbench:
         self.folder.mkdir(parents=True, exist_ok=True)
 
     @classmethod
-    def from_arguments(cls, description: str | None, parts: Iterable[str] = ()) -> tuple["Workbench", list[str]]:
-        """The workbench that the command line names, and which of `parts` it asks for."""
+    def run(cls, description: str | None, *parts: Callable[["Workbench"], None]) -> None:
+        """Run the parts that the command line asks for."""
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("data", type=Path, help="the folder of benchmark data")
         parser.add_argument("--work", type=Path, default=Path(".bench"), help="a scratch folder, kept between runs")
-        parser.add_argument("--only", action="append", choices=list(parts), help="run just this part")
+        parser.add_argument("--only", action="append", choices=[part.__name__ for part in parts], help="run this part")
         arguments = parser.parse_args()
-        return cls(arguments.data, arguments.work), arguments.only or list(parts)
+        for part in parts:
+            if not arguments.only or part.__name__ in arguments.only:
+                part(cls(arguments.data, arguments.work))
+
+    def manifest(self, name: str, rows: Iterable[Row]) -> Path:
+        """Write a manifest in the scratch folder."""
+        path = self.folder / f"{name}.jsonl"
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return path
 
     def rows(self, name: str) -> list[Row]:
         """The rows of a file in the data folder."""
@@ -66,7 +68,7 @@ class Workbench:
     def index(self, name: str, rows: Iterable[Row], encoder: str | None = None) -> Index:
         """A new index of these manifest rows."""
         index = self.empty_index(name, encoder)
-        index.sync(write_jsonl(self.folder / f"{name}.jsonl", rows))
+        index.sync(self.manifest(name, rows))
         return index
 
     def text_vectors(self, texts: list[str]) -> list[Array]:

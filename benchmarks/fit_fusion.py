@@ -15,15 +15,30 @@ from scipy.optimize import minimize
 from common import Workbench, report
 from fusion_tasks import Task, all_tasks
 from sightword_engine.arrays import Array, largest, sigmoid
+from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_query import fusion
 from sightword_query.cues import image_cue, text_cue
+from sightword_query.learned import for_the_encoder, taught_words
+from sightword_query.searcher import Options
 
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
 CALIBRATION = 0.3  # the weight of the logistic term
 PENALTY = 2e-4
 
+# Where the collection has taught the query's words, the encoder counts for less.
+DISCOUNTS = [
+    "brief*taught_share",
+    "only_names",
+    "names",
+    "only_names*picture",
+    "only_names*picture_raw",
+    "brief*taught_share*picture",
+]
+TAUGHT = [f"brief*{name}" for name in ("learned", "learned_squared", "bare*dictionary", "bare*translation")]
+TAUGHT += ["learned", "learned_squared", "names*novel", "names*novel_squared", *DISCOUNTS]
+NAMES = ["name_share", "all_names", "rarest_name"]
 CONTEXT = ["1", "size", "brief"]
-SIGNED = {*CONTEXT, "has_both", "long", "brief*picture"}  # every other weight is kept from going below zero
+SIGNED = {*CONTEXT, "has_both", "long", "brief*picture", *DISCOUNTS}  # every other weight is kept from going below zero
 PICTURE = ["picture", "picture_raw", "wordy*picture_rarity", "brief*picture"]
 PASSAGE = [f"{length}*{name}" for length in ("short", "long") for name in ("passage", "passage_raw")]
 LSI = [f"{length}*{name}" for length in ("short", "long") for name in ("lsi", "lsi_raw")]
@@ -43,10 +58,11 @@ def three_experts(picture: list[str], text: list[str]) -> dict[str, list[str]]:
 
 STRUCTURE = {
     "text": {
-        "all": three_experts([*PICTURE, "bare*lsi", "name_share"], [*PASSAGE, *LSI, *WORDS, "name_share"]),
+        "all": three_experts([*PICTURE, "bare*lsi", *TAUGHT, *NAMES], [*PASSAGE, *LSI, *WORDS, *NAMES]),
         "embedding": three_experts(PICTURE, PASSAGE),
         "lexical": {"has_lexical": [*CONTEXT, "bm25", "bm25_of_best", "name_share"]},
         "lsi": {"has_lsi": [*CONTEXT, "lsi", "lsi_raw"]},
+        **{signal: {"has_taught": [*CONTEXT, signal, f"brief*{signal}"]} for signal in WORD_SIGNALS},
     },
     "image": {
         "all": three_experts(["picture", "picture_raw", "lsi"], [*SEEN, "lsi"]),
@@ -75,14 +91,17 @@ def samples_of(task: Task, bench: Workbench) -> Iterator[Sample]:
     models, (part,) = searcher.generation.models, searcher.generation.parts
     ids, asked = np.array(part.segment.ids.texts()), [query for query, _ in task.queries]
     if task.cue == "text":
-        cues = [text_cue(*pair, models) for pair in zip(asked, bench.text_vectors(asked), strict=True)]
+        spoken = [for_the_encoder(text, taught_words(text, models.words)) for text in asked]
+        vectors = dict(zip(spoken, bench.text_vectors(spoken), strict=True))
+        cues = [text_cue(text, vectors.__getitem__, models) for text in asked]
     else:
-        cues = [image_cue(handle.encode_picture(path), models) for path in asked]
+        cues = [image_cue(handle.encode_picture(path)[1], models) for path in asked]
     for cue, (_, answers) in zip(cues, task.queries, strict=True):
-        _, (evidence,) = searcher.examine([cue], [part.alive], len(ids))
-        relevant = np.isin(ids, list(answers))
-        promise = sum(np.maximum(evidence[name], 0) for name in ("picture", "passage", "lsi", "bm25"))
-        wrong = np.flatnonzero(~relevant)
+        _, (evidence,) = searcher.examine([cue], [part.alive], Options())
+        judged = evidence["bare"] if task.bare_only else part.alive
+        relevant = np.isin(ids, list(answers)) & judged
+        promise = sum(np.maximum(evidence[name], 0) for name in ("picture", "passage", "lsi", "bm25", "novel"))
+        wrong = np.flatnonzero(judged & ~relevant)
         wrong = wrong[largest((promise + 3 * evidence["name_share"])[wrong], len(wrong))]
         groups = [(np.flatnonzero(relevant), MAX_RELEVANT), (wrong[:HARD], HARD), (wrong[HARD:], EASY)]
         kept = [rng.permutation(group)[:limit] for group, limit in groups]
@@ -166,9 +185,8 @@ def describe(experts: fusion.Experts, samples: list[Sample]) -> None:
         )
 
 
-def main() -> None:
+def fit_all(bench: Workbench) -> None:
     """Fit every model in `STRUCTURE`."""
-    bench, _ = Workbench.from_arguments(__doc__)
     samples = [sample for task in all_tasks(bench) for sample in samples_of(task, bench)]
     weights = {}
     for cue, structures in STRUCTURE.items():
@@ -179,4 +197,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    Workbench.run(__doc__, fit_all)

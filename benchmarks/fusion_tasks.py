@@ -6,12 +6,14 @@ collections, captions about something else, articles with pictures, names, and t
 
 import random
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from common import Row, Workbench, made_up_word
 from sightword import Index
 from sightword.evaluation import read_qrels
+from sightword_engine.analysis import content_terms
 
 Asked = tuple[str, set[str]]  # a text or the path of a picture, and the ids of the relevant documents
 
@@ -25,12 +27,13 @@ class Task:
     queries: list[Asked]
     weight: float = 1
     cue: str = "text"
+    bare_only: bool = False  # whether only the documents without text are judged
 
 
 def all_tasks(bench: Workbench) -> Iterator[Task]:
     """Each task's index lasts until the next is made."""
     rng = random.Random(0)
-    for tasks in (_flickr, _tiny, _cranfield, _names, _corel):
+    for tasks in (_flickr, _tiny, _cranfield, _names, _corel, _taught):
         yield from tasks(bench, rng)
 
 
@@ -112,6 +115,9 @@ def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
             text = f"{name.title()}. {text}"
         elif name:
             stem = f"{name}-{number}"
+        elif number % 5 == 1:  # ordinary words, which fit the document or do not
+            about = descriptions[row["id"] if rng.random() < 0.5 else rng.choice(list(descriptions))]
+            stem = "-".join([*rng.sample(content_terms(about) * 2, 2), stem])
         if text:
             (folder / f"{stem}.txt").write_text(text)
         if "image" in row:
@@ -119,7 +125,7 @@ def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ids = {str(folder / f"{stem}.{'jpg' if 'image' in row else 'txt'}")}
         if name:
             queries += [(name, ids), (rng.choice(["photo of {}", "{} last summer", "where is {}"]).format(name), ids)]
-        if number % 3 == 0:
+        if number % 2 == 0:
             queries.append((descriptions[row["id"]], ids))
     index = bench.empty_index("task")
     index.sync(folder)
@@ -143,6 +149,7 @@ def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     )
     index = bench.index("task", rows)
     yield Task("mixed corel", index, word_queries(train[:2000]), 0.5)
+    yield Task("mixed corel, bare", index, word_queries(train[:1200]), 0.3, bare_only=True)
     alike = [
         (
             query["image"],
@@ -152,3 +159,31 @@ def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         for tags in [set(query["tags"])]
     ]
     yield Task("mixed corel", index, alike, 1, "image")
+
+    index = bench.index("task", keeping(train[:900], "image") + keeping(train[900:], "image", "tags"))
+    yield Task("tagged corel", index, word_queries(train[:900]), 0.7, bare_only=True)
+    disguise = {word: made_up_word(rng) for word in words}
+    disguised = [row | {"tags": [disguise[tag] for tag in row["tags"]]} for row in train[900:2100]]
+    index = bench.index("task", keeping(train[:900], "image") + keeping(disguised, "image", "tags"))
+    yield Task("made-up tags", index, [(disguise[word], ids) for word, ids in word_queries(train[:2100])], 0.4)
+
+
+def _taught(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """Bare photos, of which a few have a name. The queries are the name, alone and with a word that goes with it."""
+    train = [row for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"]
+    for _ in range(16):
+        rows = rng.sample(train, 1000)
+        counts = Counter(tag for row in rows for tag in row["tags"])
+        tags: dict[str, list[str]] = {row["id"]: [] for row in rows}
+        alone: list[Asked] = []
+        combined: list[Asked] = []
+        for word in rng.sample([word for word, count in counts.items() if 18 <= count <= 80], 3):
+            name, members = made_up_word(rng).title(), [row for row in rows if word in row["tags"]]
+            for row in rng.sample(members, rng.choice([3, 5, 12])):
+                tags[row["id"]].append(name)
+            alone.append((name, {row["id"] for row in members}))
+            for other, _ in Counter(tag for row in members for tag in row["tags"] if tag != word).most_common(4):
+                combined.append((f"{name} {other}", {row["id"] for row in members if other in row["tags"]}))
+        index = bench.index("task", ({"id": row["id"], "image": row["image"], "tags": tags[row["id"]]} for row in rows))
+        yield Task("taught name", index, alone, 0.4)
+        yield Task("taught name and word", index, combined, 0.4)

@@ -4,6 +4,23 @@ from sightword.index import Index, Query
 from sightword_engine.documents import Document, EncodedPicture
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.reports import Problem, Status, SyncReport
+from sightword_query.annotation import Region, Word
+from sightword_query.dictionary import Entry, Example, VisualTerm
 from sightword_query.hits import Hit
 
-__all__ = ["Document", "EncodedPicture", "Hit", "Index", "Problem", "Query", "SightwordError", "Status", "SyncReport"]
+__all__ = [
+    "Document",
+    "EncodedPicture",
+    "Entry",
+    "Example",
+    "Hit",
+    "Index",
+    "Problem",
+    "Query",
+    "Region",
+    "SightwordError",
+    "Status",
+    "SyncReport",
+    "VisualTerm",
+    "Word",
+]

@@ -92,21 +92,22 @@ class Handle:
                 self._searcher = Searcher(generation.load(self.folder))
             return self._searcher
 
-    def encode_picture(self, image: ImageInput, *, bulk: bool = False) -> PictureEncoding:
-        """A picture's encoding, from the store if the index has seen it."""
+    @contextmanager
+    def encodings(self) -> Iterator[Encodings]:
+        """The stored encodings, for reading."""
+        with storage_errors(self.folder), closing(Encodings(self.folder, self.choice().key)) as opened:
+            yield opened
+
+    def encode_picture(self, image: ImageInput, *, bulk: bool = False) -> tuple[str, PictureEncoding]:
+        """A picture's digest and its encoding, from the store if the index has seen it."""
         from sightword_engine.pictures import PictureData
 
-        if isinstance(image, EncodedPicture):
-            if (known := self._stored_picture(image.digest)) is None:
-                raise SightwordError("That picture was encoded by another index. Give the picture itself.")
-            return known
-        data = PictureData(image)
-        if known := self._stored_picture(data.digest()):
-            return known
+        data = image if isinstance(image, EncodedPicture) else PictureData(image)
+        digest = data.digest if isinstance(data, EncodedPicture) else data.digest()
+        with self.encodings() as encodings:
+            if stored := encodings.get(digest):
+                return digest, unpack_picture(stored)
+        if isinstance(data, EncodedPicture):
+            raise SightwordError("That picture was encoded by another index. Give the picture itself.")
         encoder = self.encoder(bulk=bulk)
-        return encoder.picture(data.pixels(encoder.side))
-
-    def _stored_picture(self, digest: str) -> PictureEncoding | None:
-        with storage_errors(self.folder), closing(Encodings(self.folder, self.choice().key)) as encodings:
-            stored = encodings.get(digest)
-        return unpack_picture(stored) if stored else None
+        return digest, encoder.picture(data.pixels(encoder.side))

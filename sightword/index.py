@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from sightword.handle import Handle
+from sightword.words import Words
+from sightword_engine import wordnet
 from sightword_engine.documents import Document, ImageInput
 from sightword_engine.errors import SightwordError
 from sightword_engine.parallel import in_parallel
@@ -32,7 +34,7 @@ class Query:
     image: ImageInput | Sequence[ImageInput] | None = None
 
 
-class Index:
+class Index(Words):
     """A searchable collection, kept in the folder `path`, which the first write creates.
 
     `encoder` matters only to a new index. With `progress`, bars and warnings go to stderr;
@@ -64,6 +66,8 @@ class Index:
     def prepare(self) -> None:
         """Fetch and prepare the models now, so that nothing needs the network later."""
         self._handle.encoder(bulk=True)
+        if wordnet.prepared(self._handle.reporter, download=True) is None:
+            self._handle.reporter.warn(f"WordNet is missing, so a few features are off. {wordnet.MISSING}")
 
     def sync(self, source: str | os.PathLike[str], *, force: bool = False, restore: bool = False) -> SyncReport:
         """Add, update and remove documents until the index agrees with a folder, a file or a manifest.
@@ -106,13 +110,15 @@ class Index:
         *,
         only: str | None = None,
         phrases: Sequence[str] = (),
+        annotated: Sequence[str] = (),
     ) -> list[Hit]:
         """The `top` documents for words, pictures or both, best first. Text is taken literally.
 
         `where` keeps documents whose fields have these values; a list allows any of its values.
-        `phrases` keeps those that have each phrase. `only` ranks by one signal.
+        `phrases` keeps those that have each phrase, and `annotated` those that the models gave each word.
+        `only` ranks by one signal.
         """
-        options = _options(top, where, only, phrases)
+        options = _options(top, where, only, phrases, annotated)
         return self._search(self._searcher(options), Query(text, image), options, bulk=False)
 
     def search_many(
@@ -123,9 +129,10 @@ class Index:
         *,
         only: str | None = None,
         phrases: Sequence[str] = (),
+        annotated: Sequence[str] = (),
     ) -> Iterator[list[Hit]]:
         """The hits of each query in turn, from one state of the index, using every core."""
-        options = _options(top, where, only, phrases)
+        options = _options(top, where, only, phrases, annotated)
         searcher = self._searcher(options)
         asked = [Query(query) if isinstance(query, str) else query for query in queries]
         found = in_parallel(lambda query: self._search(searcher, query, options, bulk=True), asked)
@@ -192,12 +199,13 @@ class Index:
             raise SightwordError(
                 f"A query may have {MAX_QUERY_CHARACTERS:,} characters and {MAX_QUERY_PICTURES} pictures. Shorten it."
             )
-        cues = [image_cue(self._handle.encode_picture(picture, bulk=bulk), models) for picture in images]
+        cues = [image_cue(self._handle.encode_picture(picture, bulk=bulk)[1], models) for picture in images]
         if text and (text := " ".join(text.split())):
-            encoder = self._handle.encoder(bulk=bulk) if options.only not in ("lexical", "lsi") else None
-            cues.append(text_cue(text, encoder.text(text) if encoder and encoder.reads_text else None, models))
+            encoder = self._handle.encoder(bulk=bulk) if options.only in (None, "embedding") else None
+            unlearned = replace(models, words=None) if options.only == "embedding" else models
+            cues.append(text_cue(text, encoder.text if encoder and encoder.reads_text else None, unlearned))
         return searcher.search(cues, options)
 
 
-def _options(top: int, where: Mapping[str, Any] | None, only: str | None, phrases: Sequence[str]) -> Options:
-    return Options(top, where or {}, only, [phrases] if isinstance(phrases, str) else phrases)
+def _options(top: int, where: Mapping[str, Any] | None, only: str | None, *word_lists: Sequence[str]) -> Options:
+    return Options(top, where or {}, only, *([words] if isinstance(words, str) else words for words in word_lists))

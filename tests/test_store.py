@@ -83,7 +83,9 @@ def test_faiss_candidates_agree_with_scoring_everything(index, sample, monkeypat
     index.learn()
     assert len(generation.load(index.path).parts[0].segment.pictures.approximate)
     for search, hits in zip(searches, exact, strict=True):  # the thirty copies of a document tie
-        assert [id.rpartition("-")[0] for id in ids(index.search(**search))] == [id.rpartition("-")[0] for id in ids(hits)]
+        assert [id.rpartition("-")[0] for id in ids(index.search(**search))] == [
+            id.rpartition("-")[0] for id in ids(hits)
+        ]
     assert ids(index.search("a cat", where={"n": 7, "tags": "garden"})) == ["dahlia-7"]
 
 

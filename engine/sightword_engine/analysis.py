@@ -49,6 +49,15 @@ def words(text: str) -> list[str]:
     return found
 
 
+def spelled_words(text: str) -> list[tuple[str, str]]:
+    """Each of `words`, with its spelling in the text."""
+    found = []
+    for match in WORD.finditer(unicodedata.normalize("NFC", text)):
+        folded = words(match[0])
+        found += [(word, match[2] or word if len(folded) == 1 else word) for word in folded]
+    return found
+
+
 def terms(text: str) -> list[str]:
     """The stem of every word, in order."""
     return [stem(word) for word in words(text)]

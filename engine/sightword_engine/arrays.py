@@ -36,10 +36,12 @@ def largest(scores: Array, count: int) -> Array:
 
 
 def largest_per_row(scores: Array, count: int) -> tuple[Array, Array]:
-    """Columns and values of each row's `count` largest scores, in no particular order."""
+    """Columns and values of each row's `count` largest scores, largest first."""
     count = min(count, scores.shape[1])
     columns = np.argpartition(scores, -count, axis=1)[:, -count:]
-    return columns, np.take_along_axis(scores, columns, axis=1)
+    values = np.take_along_axis(scores, columns, axis=1)
+    order = np.argsort(-values, axis=1)
+    return np.take_along_axis(columns, order, axis=1), np.take_along_axis(values, order, axis=1)
 
 
 def starts_of(lengths: Any) -> Array:

@@ -24,6 +24,11 @@ def field_marker(name: str) -> str:
     return fold(name).strip()
 
 
+def picture_term(digest: str) -> str:
+    """Finds the documents that hold a picture. No field's term is spelled like it."""
+    return f"PICTURE {digest}"
+
+
 def _spelling(value: Any) -> str:
     text = value.isoformat() if isinstance(value, date) else "null" if value is None else str(value)
     return text.strip().casefold().removesuffix(".0")

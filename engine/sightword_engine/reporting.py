@@ -51,7 +51,8 @@ class Reporter:
                 options.pop("name", None)  # the hub's client passes this
                 options["disable"] = not visible or options.get("total") == 0
                 options["mininterval"] = 0.2 if visible and sys.stderr.isatty() else 10
-                super().__init__(*arguments, **options | {"smoothing": 0.05})
+                options["smoothing"] = 0.05
+                super().__init__(*arguments, **options)
 
         return Bar
 

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from sightword_engine.analysis import term_keys
 from sightword_engine.arrays import Array, find
-from sightword_engine.encoders.base import REGIONS, PictureEncoding
 from sightword_engine.models.codebook import Codebook
+from sightword_engine.models.pictures import Pictures, sparse_rows
 from sightword_engine.passages import passages
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.postings import Postings
@@ -31,24 +31,35 @@ class Encoded:
 
 
 class Batch:
-    """Row n of everything here is `records[n]`."""
+    """Row n of everything here is `records[n]`. Without a `codebook`, one is fitted if `fit_codebook` is set."""
 
-    def __init__(self, records: list[Record], encodings: Encodings, *, reads_text: bool) -> None:
+    def __init__(
+        self,
+        records: list[Record],
+        encodings: Encodings,
+        codebook: Codebook | None,
+        *,
+        reads_text: bool,
+        fit_codebook: bool = False,
+    ) -> None:
         self.records = records
         self.id_keys = term_keys(record.document.id for record in records)
         self.terms = [record.searchable_terms() for record in records]
         self.words = Postings.counting(terms["text"] for terms in self.terms)
 
-        pictures: list[PictureEncoding] = [encodings.picture(digest) for record in records for digest in record.digests]
+        self.digests = [digest for record in records for digest in record.digests]
+        pictures = [encodings.picture(digest) for digest in self.digests]
         counts = np.array([len(record.digests) for record in records], "i8")
-        self.pictures = Encoded(_stack([picture.vector for picture in pictures]), counts)
-        self.areas = _stack([picture.areas for picture in pictures]).reshape(-1, REGIONS)
-        self.regions = _stack([picture.regions for picture in pictures])  # (pictures, REGIONS, features)
+        if fit_codebook and pictures:
+            codebook = Codebook.fit(np.concatenate([picture.regions[picture.areas > 0] for picture in pictures]))
+        self.codebook = codebook
+        self.placed = Pictures.of(pictures, codebook) if pictures and codebook else None
+        vectors = self.placed.vectors if self.placed else _stack([picture.vector for picture in pictures])
+        self.pictures = Encoded(vectors, counts)
 
         pieces = [passages(record.text) if reads_text else [] for record in records]
-        vectors = encodings.text_vectors(passage for piece in pieces for passage in piece)
-        self.passages = Encoded(_stack(vectors), np.array([len(piece) for piece in pieces], "i8"))
-        self._assigned: tuple[Codebook, Any] | None = None
+        vectors = _stack(encodings.text_vectors(passage for piece in pieces for passage in piece))
+        self.passages = Encoded(vectors, np.array([len(piece) for piece in pieces], "i8"))
 
     def __len__(self) -> int:
         return len(self.records)
@@ -60,16 +71,14 @@ class Batch:
         entries = self.words.values[known].astype("f4"), (self.words.rows[known], columns[known])
         return sparse.csr_array(entries, shape=(len(self), len(vocabulary)))
 
-    def visual_counts(self, codebook: Codebook | None) -> Any:
+    @cached_property
+    def visual_counts(self) -> Any:
         """Sparse (documents, visual terms): how many of its regions fall to each term."""
-        if codebook is None or not len(self.regions):
-            return sparse.csr_array((len(self), len(codebook or ())), dtype="f4")
-        if self._assigned is None or self._assigned[0] is not codebook:
-            terms, shares = codebook.assign(self.regions[self.areas > 0])
-            rows = self.pictures.rows[np.nonzero(self.areas)[0]].repeat(terms.shape[1])
-            counts = sparse.csr_array((shares.ravel(), (rows, terms.ravel())), shape=(len(self), len(codebook)))
-            self._assigned = codebook, counts
-        return self._assigned[1]
+        size = len(self.codebook or ())
+        if self.placed is None:
+            return sparse.csr_array((len(self), size), dtype="f4")
+        owners = sparse_rows(self.pictures.rows[:, None], np.ones(len(self.placed)), len(self)).T
+        return (owners @ sparse_rows(*self.placed.visual_terms(), size)).tocsr()
 
 
 def _stack(arrays: list[Array]) -> Array:

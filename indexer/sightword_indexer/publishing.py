@@ -8,18 +8,22 @@ import numpy as np
 
 from sightword_engine.arrays import Array, chunks, sample
 from sightword_engine.models.bundle import Models
+from sightword_engine.reporting import Reporter
 from sightword_engine.store import generation
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.generation import Contents, Generation, Part, StaleGenerationError
 from sightword_indexer.batch import Batch
+from sightword_indexer.encoding import DocumentEncoder
+from sightword_indexer.lessons import teaches_something
 from sightword_indexer.segments import build_segment
-from sightword_indexer.training import train
+from sightword_indexer.training import Trainer
 
 MAX_SEGMENT = 65536  # documents; this bounds the memory of a build
 TRAINING_DOCUMENTS = 20000
-REFIT_SHARE = 0.1  # of the collection must change before the models are fitted again
+REFIT_SHARE = 0.1  # of the collection, or of its pictures with text, must change before the models are fitted again
 MERGE_RATIO = 2  # a segment is merged into a newer one unless it is this many times larger
+WORTH_ANNOUNCING = 2000  # documents, whose refit takes some seconds
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,14 @@ class Publisher:
     folder: Path
     catalog: Catalog
     encodings: Encodings
-    reads_text: bool
+    encoder: DocumentEncoder
+    reporter: Reporter
 
     def publish(self, *, refit_up_to: float = math.inf) -> None:
         """Make the catalog's changes searchable.
 
-        If enough has changed and the collection has at most `refit_up_to` documents, the models are
-        fitted again. Otherwise the changes are folded in, at a cost that follows their number.
+        If the models are out of date and the collection has at most `refit_up_to` documents, they
+        are fitted again. Otherwise the changes are folded in, at a cost that follows their number.
         """
         try:
             current = generation.load(self.folder)
@@ -43,40 +48,58 @@ class Publisher:
             self.refit()
             return
         wanted = self.catalog.revisions()
-        parts, pending = [], wanted
+        parts, pending, lessons_lost = [], wanted, 0
         for part in current.parts:
-            parts.append(replace(part, gone=np.flatnonzero(~np.isin(part.segment.revisions, wanted)).tolist()))
+            stays = np.isin(part.segment.revisions, wanted)
+            lessons_lost += int(np.sum(part.alive & ~stays & (part.segment.kinds == 3)))
+            parts.append(replace(part, gone=np.flatnonzero(~stays).tolist()))
             pending = pending[~np.isin(pending, part.segment.revisions)]
         changes = max(len(pending), len(current) - sum(map(len, parts)))
-        if len(wanted) <= refit_up_to and current.contents.changes + changes > REFIT_SHARE * current.contents.fitted_on:
+        before = current.contents
+        contents = replace(before, changes=before.changes + changes, lessons_lost=before.lessons_lost + lessons_lost)
+        if len(wanted) <= refit_up_to and contents.changes and self._out_of_date(current, contents, wanted):
             self.refit()
         elif changes:
-            self._fold_in(current, parts, pending, changes)
-
-    def _fold_in(self, current: Generation, parts: list[Part], pending: Array, changes: int) -> None:
-        parts = [part for part in parts if len(part)]
-        while parts and len(parts[-1]) <= min(MERGE_RATIO * len(pending), MAX_SEGMENT - len(pending)):
-            merged = parts.pop()
-            pending = np.concatenate([merged.segment.revisions[merged.alive], pending])
-        segments = {part.file: part.gone for part in parts} | self._write_segments(pending, current.models)
-        contents = replace(current.contents, segments=segments, changes=current.contents.changes + changes)
-        generation.publish(self.folder, contents)
+            generation.publish(self.folder, replace(contents, segments=self._fold_in(parts, pending, current.models)))
 
     def refit(self) -> None:
         """Fit the models anew and rebuild everything derived, without opening a picture."""
         revisions = self.catalog.revisions_by_id()
-        batch = self._batch(revisions[sample(len(revisions), TRAINING_DOCUMENTS)])
-        models = train(batch)
+        if len(revisions) >= WORTH_ANNOUNCING:
+            self.reporter.note(f"Learning from {len(revisions):,} documents.")
+        batch = self._batch(revisions[sample(len(revisions), TRAINING_DOCUMENTS)], None)
+        models = Trainer(self.catalog, self.encodings, self.encoder, self.reporter).train(batch, revisions)
         if len(batch) == len(revisions) > 0:
             segments = {generation.write(self.folder, build_segment(revisions, batch, models)): list[int]()}
         else:
             del batch
             segments = self._write_segments(revisions, models)
-        generation.publish(self.folder, Contents(generation.write(self.folder, models), segments, len(revisions)))
+        models_file = generation.write(self.folder, models)
+        generation.publish(self.folder, Contents(models_file, segments, len(revisions), int(revisions.max(initial=0))))
+
+    def _out_of_date(self, current: Generation, contents: Contents, wanted: Array) -> bool:
+        """Much has changed, or a little that teaches a word or takes one back."""
+        if contents.changes > REFIT_SHARE * contents.fitted_on:
+            return True
+        words = current.models.words
+        if words and contents.lessons_lost > REFIT_SHARE * len(words.learned.predictor.examples):
+            return True
+        unseen = self.catalog.records(wanted[wanted > contents.fitted_up_to])
+        return teaches_something(unseen, words.vocabulary if words else None)
+
+    def _fold_in(self, parts: list[Part], pending: Array, models: Models) -> dict[str, list[int]]:
+        parts = [part for part in parts if len(part)]
+        while parts and len(parts[-1]) <= min(MERGE_RATIO * len(pending), MAX_SEGMENT - len(pending)):
+            merged = parts.pop()
+            pending = np.concatenate([merged.segment.revisions[merged.alive], pending])
+        return {part.file: part.gone for part in parts} | self._write_segments(pending, models)
 
     def _write_segments(self, revisions: Array, models: Models) -> dict[str, list[int]]:
         pieces = [revisions[rows] for rows in chunks(len(revisions), MAX_SEGMENT) if len(revisions)]
-        return {generation.write(self.folder, build_segment(piece, self._batch(piece), models)): [] for piece in pieces}
+        segments = (build_segment(piece, self._batch(piece, models), models) for piece in pieces)
+        return {generation.write(self.folder, segment): [] for segment in segments}
 
-    def _batch(self, revisions: Array) -> Batch:
-        return Batch(list(self.catalog.records(revisions)), self.encodings, reads_text=self.reads_text)
+    def _batch(self, revisions: Array, models: Models | None) -> Batch:
+        """Placed in the codebook of `models`, or in a new one."""
+        records, codebook = list(self.catalog.records(revisions)), models.codebook if models else None
+        return Batch(records, self.encodings, codebook, reads_text=self.encoder.reads_text, fit_codebook=not models)

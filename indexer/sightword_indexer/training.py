@@ -1,41 +1,89 @@
 """Fitting the models of a collection."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from sightword_engine import wordnet
 from sightword_engine.analysis import STOP_WORDS, stem, term_keys
 from sightword_engine.arrays import Array, largest
 from sightword_engine.models.bundle import Models
-from sightword_engine.models.codebook import Codebook
 from sightword_engine.models.hubness import Hubness
 from sightword_engine.models.lsi import MAX_WORDS, Lsi
+from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.whitening import Whitening
+from sightword_engine.models.words import WordModels
+from sightword_engine.reporting import Reporter
+from sightword_engine.store.catalog import Catalog
+from sightword_engine.store.encodings import Encodings
 from sightword_indexer.batch import Batch
+from sightword_indexer.encoding import DocumentEncoder
+from sightword_indexer.lessons import Lessons, caption_of
+from sightword_indexer.teaching import Teacher
 
 SMALL_COLLECTION = 100  # below this, even a word of one document is kept
 
 
-def train(batch: Batch) -> Models:
-    """Fit every model for which `batch` has the material."""
-    codebook = Codebook.fit(batch.regions[batch.areas > 0]) if len(batch.regions) else None
-    words = _vocabulary(batch)
-    has_terms = len(words) > 0 or codebook is not None
-    lsi = Lsi.fit(words, batch.word_counts(words), batch.visual_counts(codebook)) if has_terms else None
-    pictures = batch.pictures.vectors, batch.id_keys[batch.pictures.rows]
-    passages = batch.passages.vectors, batch.id_keys[batch.passages.rows]
-    return Models(
-        codebook=codebook,
-        lsi=lsi,
-        picture_hubness=Hubness.fit(*passages, *pictures),
-        passage_hubness=Hubness.fit(*pictures, *passages),
-        picture_whitening=Whitening.fit(batch.pictures.vectors),
-        passage_whitening=Whitening.fit(batch.passages.vectors),
-    )
+@dataclass(frozen=True)
+class Trainer:
+    """Most models are fitted on a sample. Lessons are sought in the whole catalog, since a name may be rare."""
+
+    catalog: Catalog
+    encodings: Encodings
+    encoder: DocumentEncoder
+    reporter: Reporter
+
+    def train(self, batch: Batch, revisions: Array) -> Models:
+        """Fit every model for which there is material. `batch` is a sample of the documents at `revisions`."""
+        words = _lsi_words(batch)
+        pictures = batch.pictures.vectors, batch.id_keys[batch.pictures.rows]
+        passages = batch.passages.vectors, batch.id_keys[batch.passages.rows]
+        return Models(
+            codebook=batch.codebook,
+            lsi=Lsi.fit(words, batch.word_counts(words), batch.visual_counts) if len(words) or batch.codebook else None,
+            picture_hubness=Hubness.fit(*passages, *pictures),
+            passage_hubness=Hubness.fit(*pictures, *passages),
+            picture_whitening=Whitening.fit(batch.pictures.vectors),
+            passage_whitening=Whitening.fit(batch.passages.vectors),
+            words=self._word_models(batch, revisions),
+        )
+
+    def _word_models(self, batch: Batch, revisions: Array) -> WordModels | None:
+        background, codebook = batch.placed, batch.codebook
+        if not (background and codebook) or len(background) < 2:
+            return None
+        records = batch.records if len(batch) == len(revisions) else self.catalog.records(revisions)
+        if (lessons := Lessons.gather(zip(revisions.tolist(), records, strict=True))) is None:
+            return None
+        chosen, pairs = lessons.examples()
+        digests = [lessons.digests[number] for number in chosen]
+        sampled = {digest: row for row, digest in enumerate(batch.digests)}
+        if all(digest in sampled for digest in digests):
+            examples = background[np.array([sampled[digest] for digest in digests])]
+        else:
+            examples = Pictures.of([self.encodings.picture(digest) for digest in digests], codebook)
+        vocabulary, described = lessons.vocabulary, list(self.catalog.records(lessons.revisions[chosen]))
+        has_sentences = any(record.document.text or record.document.title for record in described)
+        word_vectors = self.encoder.word_vectors(vocabulary.spellings.texts(), self.reporter)
+        return Teacher(
+            vocabulary=vocabulary,
+            word_vectors=np.zeros((len(vocabulary), examples.vectors.shape[1]), "f4")
+            if word_vectors is None
+            else word_vectors,
+            codebook=codebook,
+            examples=examples,
+            captions=[caption_of(record) for record in described],
+            pairs=pairs,
+            background=background,
+            background_pairs=lessons.pairs_of(batch.digests),
+            collection_size=len(background) * len(revisions) // len(batch),
+            wordnet=wordnet.prepared(self.reporter, download=False) if has_sentences else None,
+        ).teach()
 
 
-def _vocabulary(batch: Batch) -> Array:
+def _lsi_words(batch: Batch) -> Array:
     """The commonest terms that carry meaning, sorted by key."""
     keys, documents = batch.words.keys, np.diff(batch.words.starts)
-    useful = (documents >= (1 if len(batch) < SMALL_COLLECTION else 2)) & ~np.isin(
-        keys, term_keys(map(stem, STOP_WORDS))
-    )
+    useful = documents >= (1 if len(batch) < SMALL_COLLECTION else 2)
+    useful &= ~np.isin(keys, term_keys(map(stem, STOP_WORDS)))
     return np.sort(keys[useful][largest(documents[useful], MAX_WORDS)])

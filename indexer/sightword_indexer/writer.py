@@ -92,8 +92,8 @@ def open_writer(folder: Path, choice: EncoderChoice, encoder: Encoder, reporter:
         catalog = stack.enter_context(closing(Catalog(folder)))
         catalog.encoder().require(choice, folder)
         encodings = stack.enter_context(closing(Encodings(folder, choice.key, create=True)))
-        publisher = Publisher(folder, catalog, encodings, encoder.reads_text)
-        yield Writer(catalog, DocumentEncoder(encoder, encodings), publisher, reporter)
+        documents = DocumentEncoder(encoder, encodings)
+        yield Writer(catalog, documents, Publisher(folder, catalog, encodings, documents, reporter), reporter)
 
 
 def _claim_folder(folder: Path) -> None:

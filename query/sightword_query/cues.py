@@ -1,12 +1,15 @@
 """The parts of a query, in the forms that the signals compare."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sightword_engine.analysis import content_terms, term_keys
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.models.bundle import Models
+from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.whitening import Whitening
+from sightword_query.learned import TaughtWord, for_the_encoder, taught_words
 
 MAX_QUERY_TERMS = 1024
 
@@ -28,21 +31,23 @@ class Cue:
     whitened: Probe | None  # for vectors of its own kind
     latent: Probe | None  # in the LSI space
     terms: list[str]
+    taught: list[TaughtWord]
 
 
-def text_cue(text: str, vector: Array | None, models: Models) -> Cue:
-    """A text, with its vector if the encoder reads text."""
-    terms = content_terms(text)[:MAX_QUERY_TERMS]
+def text_cue(text: str, encode: Callable[[str], Array] | None, models: Models) -> Cue:
+    """A text. Without `encode`, the `embedding` signal says nothing of it."""
+    terms, taught = content_terms(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
+    vector = encode(for_the_encoder(text, taught)) if encode else None
     latent = models.lsi.fold_words(term_keys(terms)) if models.lsi else None
-    return Cue("text", _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent), terms)
+    return Cue("text", _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent), terms, taught)
 
 
 def image_cue(encoding: PictureEncoding, models: Models) -> Cue:
     """A picture."""
     vector, latent = encoding.vector.astype("f4"), None
     if models.lsi and models.codebook:
-        latent = models.lsi.fold_visual_terms(*models.codebook.assign(encoding.regions[encoding.areas > 0]))
-    return Cue("image", _probe(vector), _whitened(vector, models.picture_whitening), _probe(latent), [])
+        latent = models.lsi.fold_visual_terms(*Pictures.of([encoding], models.codebook).visual_terms())
+    return Cue("image", _probe(vector), _whitened(vector, models.picture_whitening), _probe(latent), [], [])
 
 
 def _probe(vector: Array | None) -> Probe | None:

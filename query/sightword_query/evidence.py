@@ -8,7 +8,7 @@ import numpy as np
 from sightword_engine.arrays import Array
 from sightword_query.blocks import Block
 from sightword_query.cues import Cue, Probe
-from sightword_query.lexical import Matches
+from sightword_query.lexical import Columns
 
 # Mean and spread of cosines between unrelated things. They steady the statistics of a small collection.
 USUAL = {
@@ -59,12 +59,12 @@ class Candidates:
         }
 
 
-def gather(cue: Cue, candidates: Candidates, matches: list[Matches]) -> dict[str, Array]:
+def gather(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
     """Named columns, with a value for each candidate or one for all: zero where a signal has nothing to say."""
     evidence = dict(candidates.traits)
     evidence["brief"] = np.array(1 / max(len(cue.terms), 1), "f4")
     evidence["wordy"] = 1 - evidence["brief"]
-    return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _lexical(candidates, matches)
+    return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _words(cue, candidates, matches)
 
 
 def _embedding(cue: Cue, candidates: Candidates) -> dict[str, Array]:
@@ -88,19 +88,20 @@ def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
     return {"has_lsi": ~np.isnan(cosines), "lsi": bare + worded, "lsi_raw": 10 * _or_zero(cosines)}
 
 
-def _lexical(candidates: Candidates, matches: list[Matches]) -> dict[str, Array]:
-    bm25, text_share, name_share = (
-        _join(getattr(matches[block.number], name)[block.rows] for block in candidates.blocks)
-        for name in ("bm25", "text_share", "name_share")
-    )
-    return {
-        "has_lexical": (bm25 > 0) | (name_share > 0),
-        "bm25": np.sqrt(bm25),
-        "bm25_of_best": bm25 / max(1e-9, *(found.bm25.max() for found in matches)),
-        "text_share": text_share,
-        "all_words": text_share**4,
-        "rarest_word": _join(matches[block.number].rarest[block.rows] for block in candidates.blocks),
-        "name_share": name_share,
+def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
+    found = {name: _join(matches[block.number][name][block.rows] for block in candidates.blocks) for name in matches[0]}
+    word_count = max(len(cue.terms), 1)
+    return found | {
+        "has_lexical": (found["bm25"] > 0) | (found["name_share"] > 0),
+        "has_taught": candidates.traits["has_picture"] & bool(cue.taught),
+        "bm25": np.sqrt(found["bm25"]),
+        "bm25_of_best": found["bm25"] / max(1e-9, *(columns["bm25"].max() for columns in matches)),
+        "all_words": np.square(np.square(found["text_share"])),
+        "all_names": np.square(np.square(found["name_share"])),
+        # How much of the query the collection has taught, and how much of it means nothing to the encoder.
+        "taught_share": np.array(min(1, sum(word.reliability for word in cue.taught) / word_count), "f4"),
+        "only_names": np.array(sum(len(word.typed) for word in cue.taught if word.is_own_name) >= word_count, "f4"),
+        "names": np.array(min(2, sum(word.novelty for word in cue.taught if word.is_own_name)), "f4"),
     }
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 
-SIGNALS = ("lexical", "embedding", "lsi")
+SIGNALS = ("lexical", "embedding", "lsi", "dictionary", "translation", "learned")
 WEIGHTS_FILE = Path(__file__).with_name("fusion.json")
 
 Experts = Mapping[str, Mapping[str, float]]  # for each column that says whom an expert applies to, its weights

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,16 +12,10 @@ from sightword_engine.store.generation import Part
 K1 = 1.2
 B = 0.75
 UNSEEN_DOCUMENTS = 10
+COLUMNS = ("bm25", "text_share", "name_share", "rarest_word", "rarest_name")
 
 
-@dataclass(frozen=True)
-class Matches:
-    """For each row of a segment. Shares are of the query's words, weighted by rarity."""
-
-    bm25: Array
-    text_share: Array
-    name_share: Array
-    rarest: Array  # 1 over the number of documents that hold the rarest matching word
+Columns = dict[str, Array]  # a value for each row of a segment
 
 
 class Lexicon:
@@ -35,34 +28,41 @@ class Lexicon:
         self._texts = sum(map(np.count_nonzero, lengths))
         self._mean_length = max(1.0, sum(float(part.sum()) for part in lengths) / max(self._texts, 1))
 
-    def match(self, terms: list[str]) -> list[Matches]:
-        """How each segment's rows match."""
-        matches = [Matches(*np.zeros((4, len(part.segment)), "f4")) for part in self._parts]
+    def match(self, terms: list[str]) -> list[Columns]:
+        """For each segment: `bm25`; the share of the query's words, weighted by rarity, in the text and
+        in the names; and 1 over the number of documents that hold the rarest matching word."""
+        matches = [
+            dict(zip(COLUMNS, np.zeros((len(COLUMNS), len(part.segment)), "f4"), strict=True)) for part in self._parts
+        ]
         text_total = name_total = 1e-9
         for term, repeats in Counter(terms).items():
             texts = [part.segment.words.lookup(term_key(term)) for part in self._parts]
-            names = [part.segment.names.lookup(term_key(term)) for part in self._parts]
-            in_texts, in_names = self._holders(texts), self._holders(names)
+            names = [part.segment.names.lookup(term_key(term))[0] for part in self._parts]
+            in_texts, in_names = self._holders([rows for rows, _ in texts]), self._holders(names)
             text_idf = _idf(in_texts, self._texts) * (1 + math.log(repeats))
             name_idf = _idf(in_names, self._size)
             text_total, name_total = text_total + text_idf, name_total + name_idf
-            for part, found, (rows, counts), (named, _) in zip(self._parts, matches, texts, names, strict=True):
+            for part, found, (rows, counts), named in zip(self._parts, matches, texts, names, strict=True):
                 if len(rows):
                     saturation = K1 * (1 - B + B / self._mean_length * part.segment.lengths[rows])
                     frequencies = counts.astype("f4")
-                    found.bm25[rows] += text_idf * (K1 + 1) * frequencies / (frequencies + saturation)
-                    found.text_share[rows] += text_idf
-                    found.rarest[rows] = np.maximum(found.rarest[rows], 1 / max(in_texts, 1))
-                found.name_share[named] += name_idf
+                    found["bm25"][rows] += text_idf * (K1 + 1) * frequencies / (frequencies + saturation)
+                    found["text_share"][rows] += text_idf
+                    found["rarest_word"][rows] = np.maximum(found["rarest_word"][rows], 1 / max(in_texts, 1))
+                if len(named):
+                    found["name_share"][named] += name_idf
+                    found["rarest_name"][named] = np.maximum(
+                        found["rarest_name"][named], 1 / max(in_names + in_texts, 1)
+                    )
         for found in matches:
-            found.text_share[:] /= text_total
-            found.name_share[:] /= name_total
+            found["text_share"] /= text_total
+            found["name_share"] /= name_total
         return matches
 
-    def _holders(self, postings: list[tuple[Array, Array]]) -> int:
+    def _holders(self, postings: list[Array]) -> int:
         return sum(
             int(np.count_nonzero(part.alive[rows])) if part.gone else len(rows)
-            for part, (rows, _) in zip(self._parts, postings, strict=True)
+            for part, rows in zip(self._parts, postings, strict=True)
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array, largest
 from sightword_engine.errors import SightwordError
+from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.store import vectors
 from sightword_engine.store.generation import Generation
 from sightword_query import fusion
@@ -16,7 +17,8 @@ from sightword_query.cues import Cue
 from sightword_query.evidence import OWN_KIND, Candidates, gather
 from sightword_query.filters import allowed_rows
 from sightword_query.hits import Hit
-from sightword_query.lexical import Lexicon, Matches
+from sightword_query.learned import predicted
+from sightword_query.lexical import Columns, Lexicon
 
 MIN_CANDIDATES = 200  # from each signal, in a large segment
 
@@ -29,6 +31,7 @@ class Options:
     where: Mapping[str, Any] = field(default_factory=dict)
     only: str | None = None
     phrases: Sequence[str] = ()
+    annotated: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.top, int | np.integer) or self.top < 1:
@@ -54,8 +57,8 @@ class Searcher:
         if self._standing is None or not cues:
             return []
         parts = self.generation.parts
-        allowed = [allowed_rows(part, options.where, options.phrases) for part in parts]
-        candidates, evidence = self.examine(cues, allowed, options.top)
+        allowed = [allowed_rows(part, options.where, options.phrases, options.annotated) for part in parts]
+        candidates, evidence = self.examine(cues, allowed, options)
         each = [
             fusion.log_odds(fusion.experts_for(cue.kind, options.only), columns)
             for cue, columns in zip(cues, evidence, strict=True)
@@ -64,23 +67,31 @@ class Searcher:
         scores *= np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
         best = largest(scores, options.top)
         best = best[scores[best] > 0]
+        taught = [word for cue in cues for word in cue.taught]
         found = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), scores[best].tolist(), strict=True)
-        return [Hit(parts[n].segment.ids.text(row), score, parts[n].segment, row) for n, row, score in found]
+        return [Hit(parts[n].segment.ids.text(row), score, parts[n].segment, row, taught) for n, row, score in found]
 
-    def examine(self, cues: list[Cue], allowed: list[Array], top: int) -> tuple[Candidates, list[dict[str, Array]]]:
+    def examine(
+        self, cues: list[Cue], allowed: list[Array], options: Options
+    ) -> tuple[Candidates, list[dict[str, Array]]]:
         """The documents worth scoring, and each cue's evidence on them."""
         assert self._standing is not None
-        matches = [self._lexicon.match(cue.terms) for cue in cues]
+        matches = [self._match(cue, options.only) for cue in cues]
         blocks = list(self._standing.blocks)
         for standing, part in zip(self._standing.blocks, self.generation.parts, strict=True):
             if len(standing.rows) < len(part):
-                promising = self._promising(standing.number, cues, matches, allowed[standing.number], top)
+                promising = self._promising(standing.number, cues, matches, allowed[standing.number], options.top)
                 rows = np.setdiff1d(promising, standing.rows)
                 blocks.append(Block(standing.number, part, rows, np.zeros(len(rows), "f4")))
         candidates = Candidates(blocks, self._size) if len(blocks) > len(self._standing.blocks) else self._standing
         return candidates, [gather(cue, candidates, found) for cue, found in zip(cues, matches, strict=True)]
 
-    def _promising(self, number: int, cues: list[Cue], matches: list[list[Matches]], allowed: Array, top: int) -> Array:
+    def _match(self, cue: Cue, only: str | None) -> list[Columns]:
+        """What postings say of every row of each segment."""
+        lexical = zip(self.generation.parts, self._lexicon.match(cue.terms), strict=True)
+        return [columns | predicted(part.segment, cue.taught, only) for part, columns in lexical]
+
+    def _promising(self, number: int, cues: list[Cue], matches: list[list[Columns]], allowed: Array, top: int) -> Array:
         """The allowed rows that some signal ranks high. A strict filter leaves few enough to score them all."""
         segment, allowed_count = self.generation.parts[number].segment, np.count_nonzero(allowed)
         if allowed_count <= vectors.EXHAUSTIVE_LIMIT // 2:
@@ -93,7 +104,7 @@ class Searcher:
                 probe = cue.latent if name == "latent" else (name == OWN_KIND[cue.kind] and cue.whitened) or cue.plain
                 if probe:
                     found.append(getattr(segment, name).nearest(probe.direction, before_filter))
-            for scores in (matched[number].bm25, matched[number].name_share):
+            for scores in (matched[number][name] for name in ("bm25", "name_share", *WORD_SIGNALS)):
                 rows = np.flatnonzero(allowed & (scores > 0))
                 found.append(rows[largest(scores[rows], wanted)])
         rows = np.concatenate(found)

@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from sightword.cli import demo, searching, upkeep
+from sightword.cli import demo, searching, upkeep, words
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
 
@@ -22,7 +22,15 @@ app.command()(upkeep.index)
 app.command()(searching.search)
 app.command()(searching.run)
 app.command("eval")(searching.evaluate)
-for command in (upkeep.status, upkeep.remove, upkeep.learn, upkeep.prepare, demo.demo):
+for command in (
+    words.annotate,
+    words.dictionary,
+    upkeep.status,
+    upkeep.remove,
+    upkeep.learn,
+    upkeep.prepare,
+    demo.demo,
+):
     app.command()(command)
 
 

@@ -15,6 +15,7 @@ SEARCHES = [
     ("Words find bare photos and articles alike", "a cup of coffee", None),
     ("A picture finds pictures and text", None, "query-bat.png"),
     ("A picture and words together", "in the snow", "query-toy.png"),
+    ("Three pictures are tagged Zibble, which teaches the name", "Zibble on the beach", None),
 ]
 
 

@@ -21,6 +21,7 @@ def hit_row(hit: Hit) -> dict[str, Any]:
         "text": document.text[:EXCERPT_CHARACTERS],
         "tags": document.tags,
         "fields": document.fields,
+        "inferred": hit.inferred,
     }
     return {"id": hit.id, "score": hit.score} | {key: value for key, value in rest.items() if value}
 
@@ -30,7 +31,8 @@ def print_hits(hits: list[Hit]) -> None:
     width = max(40, shutil.get_terminal_size().columns - 8)
     for hit in hits:
         document = hit.document
-        print(f"{hit.score:.3f}  {printable(hit.id)}")
+        inferred = f"  (inferred: {', '.join(words)})" if (words := hit.inferred) else ""
+        print(printable(f"{hit.score:.3f}  {hit.id}{inferred}"))
         text = full_text(document.title, document.text[: 4 * width], document.tags).replace("\n", " · ", 2)
         if line := textwrap.wrap(" ".join(text.split()), width - 2, max_lines=1, placeholder=" …"):
             print(f"       {printable(line[0])}")

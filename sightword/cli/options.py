@@ -15,7 +15,7 @@ IndexFolder = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 EncoderName = Annotated[
-    str | None, typer.Option("--encoder", metavar="NAME", help="siglip2 (the default), or a folder with that model.")
+    str | None, typer.Option("--encoder", metavar="NAME", help="siglip2 (the default), classic, or a model's folder.")
 ]
 Top = Annotated[int, typer.Option("--top", "-n", min=1, metavar="N", help="How many hits.")]
 Where = Annotated[
@@ -25,6 +25,9 @@ Where = Annotated[
 Only = Annotated[str | None, typer.Option("--only", metavar="SIGNAL", help=f"Use one of: {', '.join(SIGNALS)}.")]
 Phrases = Annotated[
     list[str] | None, typer.Option("--phrase", metavar="TEXT", help="Keep documents that have these words in a row.")
+]
+Annotations = Annotated[
+    list[str] | None, typer.Option("--annotated", metavar="WORD", help="Keep pictures that the models gave this word.")
 ]
 
 

@@ -8,7 +8,18 @@ import typer
 
 from sightword import evaluation
 from sightword.cli import display
-from sightword.cli.options import AsJson, IndexFolder, Only, Phrases, Top, Where, open_index, parse_where, print_json
+from sightword.cli.options import (
+    Annotations,
+    AsJson,
+    IndexFolder,
+    Only,
+    Phrases,
+    Top,
+    Where,
+    open_index,
+    parse_where,
+    print_json,
+)
 
 QueriesFile = Annotated[Path, typer.Argument(metavar="QUERIES", help="JSON Lines with id, and text, image or both.")]
 
@@ -20,6 +31,7 @@ def search(
     where: Where = None,
     only: Only = None,
     phrase: Phrases = None,
+    annotated: Annotations = None,
     paths: Annotated[bool, typer.Option("--paths", help="Print only the path of each hit.")] = False,
     as_json: AsJson = False,
     folder: IndexFolder = None,
@@ -28,9 +40,15 @@ def search(
 
     Example: sightword search "in the snow" --image dog.jpg --where year=2021
     """
-    words = text or phrase
+    words = text or phrase or annotated
     hits = open_index(folder).search(
-        " ".join(words) if words else None, image or None, top, parse_where(where), only=only, phrases=phrase or ()
+        " ".join(words) if words else None,
+        image or None,
+        top,
+        parse_where(where),
+        only=only,
+        phrases=phrase or (),
+        annotated=annotated or (),
     )
     if as_json:
         for hit in hits:
@@ -49,6 +67,7 @@ def run(
     where: Where = None,
     only: Only = None,
     phrase: Phrases = None,
+    annotated: Annotations = None,
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
@@ -57,7 +76,9 @@ def run(
     Example: sightword run queries.jsonl --top 100 > run.txt
     """
     asked = evaluation.read_queries(queries)
-    found = open_index(folder).search_many(asked.values(), top, parse_where(where), only=only, phrases=phrase or ())
+    found = open_index(folder).search_many(
+        asked.values(), top, parse_where(where), only=only, phrases=phrase or (), annotated=annotated or ()
+    )
     for id, hits in zip(asked, found, strict=True):
         if as_json:
             for rank, hit in enumerate(hits, 1):

@@ -10,6 +10,7 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import Reporter
 
 DEFAULT = "siglip2"
+CLASSIC, CLASSIC_KEY = "classic", "classic-1"  # the number rises whenever the features change
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,13 @@ class EncoderChoice:
         """The encoder that a user asks for."""
         if name in (None, DEFAULT, cache.REPOSITORY):
             return cls(DEFAULT, cache.model_key(None))
+        if name == CLASSIC:
+            return cls(CLASSIC, CLASSIC_KEY)
         folder = Path(str(name)).expanduser().absolute()
         if not folder.is_dir():
-            raise SightwordError(f"There is no encoder '{name}'. Use {DEFAULT}, or a folder that holds the model.")
+            raise SightwordError(
+                f"There is no encoder '{name}'. Use {DEFAULT}, {CLASSIC} or a folder that holds the model."
+            )
         return cls(str(folder), cache.model_key(folder))
 
     def require(self, asked: "EncoderChoice", index: Path) -> None:
@@ -39,5 +44,9 @@ class EncoderChoice:
 
     def load(self, reporter: Reporter, threads: int) -> Encoder:
         """The encoder, fetched and prepared if this is its first use. Each call runs on `threads` cores."""
+        if self.name == CLASSIC:
+            from sightword_engine.encoders.classic import Classic
+
+            return Classic()
         checkpoint = None if self.name == DEFAULT else Path(self.name)
         return Siglip(cache.prepared_folder(self.key, checkpoint, reporter), threads)

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from sightword_engine.arrays import Array
+from sightword_engine.encoders.colour import region_colours
 
 if TYPE_CHECKING:
     from PIL import Image
 
 REGIONS = 12
 REGION_SCALE = 127  # region features lie within -1 and 1, and are stored as int8
-# A region's features are in two parts: what it is, in its context; and how it looks by itself.
-MEANING, LOOK = slice(None, -48), slice(-48, None)
+# A region's features are in three parts: what it is, in its context; how it looks by itself; and its colours.
+MEANING, LOOK, COLOURS = slice(None, -60), slice(-60, -12), slice(-12, None)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class PictureEncoding:
     vector: Array  # (dimensions,) float16, of unit length
     regions: Array  # (REGIONS, features) int8
     patch_map: Array  # (side, side) uint8: the region of each patch
+
+    @classmethod
+    def of(cls, vector: Array, features: Array, patch_map: Array, image: "Image.Image") -> "PictureEncoding":
+        """From an encoder's unit vector, and each region's meaning and look."""
+        regions = np.hstack([features, region_colours(image, patch_map, REGIONS)])
+        return cls(vector.astype("f2"), np.rint(regions * REGION_SCALE).astype("i1"), patch_map.astype("u1"))
 
     @property
     def areas(self) -> Array:

@@ -6,6 +6,7 @@ from sightword_engine.models.codebook import Codebook
 from sightword_engine.models.hubness import Hubness
 from sightword_engine.models.lsi import Lsi
 from sightword_engine.models.whitening import Whitening
+from sightword_engine.models.words import WordModels
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,4 @@ class Models:
     passage_hubness: Hubness | None = None
     picture_whitening: Whitening | None = None
     passage_whitening: Whitening | None = None
+    words: WordModels | None = None

@@ -1,4 +1,4 @@
-"""Visual terms: the cells of a k-means codebook over region features."""
+"""Visual terms: the cells of a k-means codebook over what regions mean."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,26 @@ from sightword_engine.encoders.base import MEANING
 MAX_TERMS = 4096
 REGIONS_PER_TERM = 12
 TRAINING_REGIONS = 65536
+NEARBY_CELLS = 12  # only these can be a region's visual terms or concepts
 TERMS_PER_REGION = 4
 SHARPNESS = 10  # of the soft assignment, per unit of cosine
+
+
+def cluster(points: Array, size: int, seed: int = 0) -> Array:
+    """Unit centroids of unit `points`, by k-means."""
+    import faiss
+
+    kmeans = faiss.Kmeans(points.shape[1], size, niter=5, spherical=True, min_points_per_centroid=1, seed=seed)
+    kmeans.train(np.ascontiguousarray(points, "f4"))
+    return unit(np.asarray(kmeans.centroids))
+
+
+def nearest(points: Array, centroids: Array, count: int) -> tuple[Array, Array]:
+    """Each point's `count` nearest centroids and its cosines to them, nearest first."""
+    flat = points.reshape(-1, points.shape[-1])
+    found = [largest_per_row(flat[rows] @ centroids.T, count) for rows in chunks(len(flat), 512)]
+    cells, cosines = (np.concatenate(part).reshape(*points.shape[:-1], -1) for part in zip(*found, strict=True))
+    return cells.astype("i4"), cosines
 
 
 @dataclass(frozen=True)
@@ -24,23 +42,24 @@ class Codebook:
     @classmethod
     def fit(cls, regions: Array) -> "Codebook":
         """Cluster `regions` (count, features)."""
-        import faiss
-
         chosen = regions[sample(len(regions), TRAINING_REGIONS), MEANING].astype("f4")
         mean = chosen.mean(axis=0)
-        size = min(MAX_TERMS, max(len(chosen) // REGIONS_PER_TERM, min(len(chosen), 32)))
-        kmeans = faiss.Kmeans(chosen.shape[1], size, niter=5, spherical=True, min_points_per_centroid=1)
-        kmeans.train(unit(chosen - mean))
-        return cls(mean, unit(np.asarray(kmeans.centroids)))
+        size = min(MAX_TERMS, max(len(chosen) // REGIONS_PER_TERM, min(len(chosen) // 3 + 1, 64)))
+        return cls(mean, cluster(unit(chosen - mean), size))
 
     def __len__(self) -> int:
         return len(self.centroids)
 
-    def assign(self, regions: Array) -> tuple[Array, Array]:
-        """Each region's nearest terms, and its share in each. Both are (count, terms per region)."""
-        nearest = [
-            largest_per_row(unit(regions[rows, MEANING] - self.mean) @ self.centroids.T, TERMS_PER_REGION)
-            for rows in chunks(len(regions), 512)
-        ]
-        terms, cosines = (np.concatenate(part) for part in zip(*nearest, strict=True))
-        return terms, softmax(SHARPNESS * cosines)
+    def points(self, regions: Array) -> Array:
+        """Regions in the space of the centroids."""
+        return unit(regions[..., MEANING] - self.mean)
+
+    def nearby(self, regions: Array) -> tuple[Array, Array]:
+        """For `regions` (pictures, regions, features), their nearest cells and their cosines to them."""
+        found = [nearest(self.points(regions[rows]), self.centroids, NEARBY_CELLS) for rows in chunks(len(regions))]
+        return np.concatenate([cells for cells, _ in found]), np.concatenate([cosines for _, cosines in found])
+
+    @staticmethod
+    def terms(cells: Array, cosines: Array) -> tuple[Array, Array]:
+        """Soft assignment: the very nearest cells, and a region's share in each."""
+        return cells[..., :TERMS_PER_REGION], softmax(SHARPNESS * cosines[..., :TERMS_PER_REGION])

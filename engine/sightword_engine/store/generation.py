@@ -32,7 +32,9 @@ class Contents:
     models: str = ""
     segments: dict[str, list[int]] = field(default_factory=dict)  # each file, with its rows that are gone
     fitted_on: int = 0  # documents in the collection when the models were fitted
+    fitted_up_to: int = 0  # the newest revision among them
     changes: int = 0  # documents added, changed or removed since
+    lessons_lost: int = 0  # those of them that were pictures with text
     layout: int = LAYOUT
 
 

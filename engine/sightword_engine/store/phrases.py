@@ -1,4 +1,4 @@
-"""The Whoosh index of a segment, which matches phrases.
+"""The Whoosh index of a segment, which matches phrases and annotations.
 
 Whoosh unpickles its files, so opening a stranger's would run their code. Each index therefore
 carries a seal made with a secret of this user, and one whose seal does not hold is never opened.
@@ -22,7 +22,8 @@ from sightword_engine.arrays import Array
 from sightword_engine.files import cache_folder
 from sightword_engine.store.packing import Blobs
 
-FIELDS = ("text", "names")
+OWN_FIELDS = ("text", "names")
+ANNOTATIONS = "annotations"  # kept apart, so that a model's words are never taken for the user's
 _fallback_secret = secrets.token_bytes(32)
 
 
@@ -35,16 +36,17 @@ class PhraseIndex:
     seal: Array
 
     @classmethod
-    def of(cls, documents: Iterable[Mapping[str, list[str]]]) -> "PhraseIndex":
-        """Index the terms of each of a document's `FIELDS`."""
+    def of(cls, documents: Iterable[Mapping[str, list[str]]], annotations: Blobs | None) -> "PhraseIndex":
+        """Index the terms of each of a document's `OWN_FIELDS`, and its annotations."""
         from whoosh import analysis, fields, index
 
         spaces = analysis.SpaceSeparatedTokenizer()
-        schema = fields.Schema(**{name: fields.TEXT(analyzer=spaces) for name in FIELDS})
+        schema = fields.Schema(**{name: fields.TEXT(analyzer=spaces) for name in (*OWN_FIELDS, ANNOTATIONS)})
         with tempfile.TemporaryDirectory() as folder:
             with index.create_in(folder, schema).writer(limitmb=64) as writer:
-                for document in documents:
-                    writer.add_document(**{name: " ".join(words) for name, words in document.items() if words})
+                for row, document in enumerate(documents):
+                    every = {**document, ANNOTATIONS: terms(annotations.text(row)) if annotations else []}
+                    writer.add_document(**{name: " ".join(words) for name, words in every.items() if words})
             files = sorted(path for path in Path(folder).iterdir() if path.is_file())
             names, contents = Blobs.of(path.name for path in files), Blobs.of(path.read_bytes() for path in files)
         return cls(names, contents, _seal(names, contents))
@@ -54,12 +56,12 @@ class PhraseIndex:
         """Whether this user built it."""
         return hmac.compare_digest(self.seal.tobytes(), _seal(self.names, self.contents).tobytes())
 
-    def rows(self, phrase: str) -> Array:
+    def rows(self, phrase: str, fields: Iterable[str]) -> Array:
         """The rows that have the words of `phrase` next to each other. Only for a `trusted` index."""
         from whoosh import query
 
         words = terms(phrase)
-        anywhere = query.Or([query.Phrase(name, words) for name in FIELDS]) if words else query.Every()
+        anywhere = query.Or([query.Phrase(name, words) for name in fields]) if words else query.Every()
         with self._index.searcher() as searcher:
             return np.fromiter(searcher.docs_for_query(anywhere), "i8")
 

@@ -39,7 +39,7 @@ class Postings:
         position = self.keys.searchsorted(key)
         found = position < len(self.keys) and self.keys[position] == key
         span = slice(self.starts[position], self.starts[position + 1]) if found else slice(0)
-        return self.rows[span], self.values[span]
+        return self.rows[span].astype(np.intp), self.values[span]
 
     def entry_keys(self) -> Array:
         """The key of each entry of `rows` and `values`."""

@@ -14,6 +14,16 @@ from sightword_engine.store.vectors import Vectors
 
 
 @dataclass(frozen=True)
+class Predictions:
+    """What the word models see in each document's pictures. Postings hold strengths, by the word's number."""
+
+    learned: Postings
+    dictionary: Postings
+    translation: Postings
+    annotations: Blobs  # the likeliest words, a line each
+
+
+@dataclass(frozen=True)
 class Segment:
     """Every part is addressed by row: a document's position in the segment."""
 
@@ -30,6 +40,7 @@ class Segment:
     latent: Vectors  # places in the LSI space
     picture_hubness: Array
     passage_hubness: Array
+    predictions: Predictions | None
 
     def __len__(self) -> int:
         return len(self.revisions)
@@ -48,4 +59,7 @@ class Segment:
         """The phrase index, rebuilt in memory if someone else made it."""
         if self.phrases.trusted:
             return self.phrases
-        return PhraseIndex.of(self.record(row).searchable_terms() for row in range(len(self)))
+        return PhraseIndex.of(
+            (self.record(row).searchable_terms() for row in range(len(self))),
+            self.predictions.annotations if self.predictions else None,
+        )

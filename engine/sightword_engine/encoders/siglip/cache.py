@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+from sightword_engine import wordnet
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.files import cache_folder
 from sightword_engine.reporting import Reporter
@@ -50,6 +51,7 @@ def prepared_folder(key: str, checkpoint: Path | None, reporter: Reporter) -> Pa
                     with open(path, "rb+") as file:
                         os.fsync(file.fileno())
                 draft.rename(folder)
+        wordnet.prepared(reporter, download=checkpoint is None)  # the one moment when downloads are expected
     return folder
 
 

@@ -1,5 +1,6 @@
 """Running the prepared towers."""
 
+import math
 import threading
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sightword_engine.arrays import Array
-from sightword_engine.encoders.base import REGION_SCALE, REGIONS, PictureEncoding
-from sightword_engine.encoders.siglip.shape import GRID, SIDE, TOKENS, WIDTH
+from sightword_engine.encoders.base import REGIONS, PictureEncoding
+from sightword_engine.encoders.siglip.shape import GRID, REGION_BASIS, SIDE, TOKENS, WIDTH
 from sightword_engine.errors import SightwordError
 
 if TYPE_CHECKING:
@@ -40,8 +41,7 @@ class Siglip:
     def picture(self, image: "Image.Image") -> PictureEncoding:
         """The picture's vector and its regions, from one forward pass."""
         labels, (meanings, _, features) = self.pool(image)
-        regions = np.rint(features[0, 1:] * REGION_SCALE).astype("i1")
-        return PictureEncoding(meanings[0, 0].astype("f2"), regions, labels.reshape(GRID, GRID))
+        return PictureEncoding.of(meanings[0, 0], features[0, 1:], labels.reshape(GRID, GRID), image)
 
     def pool(self, image: "Image.Image") -> tuple[Array, list[Array]]:
         """The region of each patch; and each pool's meaning and look, in full and reduced."""
@@ -53,6 +53,17 @@ class Siglip:
         """The unit vector of the first 63 tokens."""
         vector: Array = self._run("text", self.text_feed(text))[0].ravel()
         return vector
+
+    def word_rank(self, word: str) -> float:
+        """Lower for a commoner word; infinite for one that is not a single token."""
+        token: int = self._tokenizer.piece_to_id(f"\u2581{word}")
+        return math.inf if token == self._tokenizer.unk_id() else token
+
+    def in_region_space(self, text_vectors: Array) -> Array:
+        """Vectors whose product with a region's stored meaning follows their cosine with that region."""
+        with np.load(REGION_BASIS) as basis:
+            projected: Array = text_vectors @ np.linalg.pinv(basis["meanings"].astype("f4")).T
+        return projected
 
     def picture_feed(self, image: "Image.Image") -> dict[str, Array]:
         """The vision tower's input."""

@@ -1,0 +1,92 @@
+"""What a collection has taught: its vocabulary, and the models that predict each word from a picture."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.models.adjectives import Adjectives
+from sightword_engine.models.appearance import Appearance
+from sightword_engine.models.calibration import Calibration
+from sightword_engine.models.codebook import Codebook
+from sightword_engine.models.correspondence import Correspondence, own_words_prior
+from sightword_engine.models.dictionary import Dictionary
+from sightword_engine.models.pictures import Pictures, sparse_rows
+from sightword_engine.models.predictor import Guess, Predictor
+from sightword_engine.models.translation import Blobs, Translation
+from sightword_engine.models.vocabulary import Vocabulary
+
+
+def blobs_of(pictures: Pictures, codebook: Codebook) -> Blobs:
+    """Regions for the translation model, whose concepts start from the codebook's cells."""
+    return Blobs(codebook.points(pictures.regions), pictures.cells, pictures.present)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The parts of the `learned` signal."""
+
+    appearance: Appearance
+    guess: Guess
+    predictor: Predictor
+    usual_weight: Array
+
+    def picture_words(self, pictures: Pictures) -> Array:
+        """(pictures, words), about 0 for no and 1 for yes."""
+        points, weights = self.appearance.place(pictures)
+        scores = self.guess.predict(pictures.vectors) + self.predictor.predict(points)
+        weighted: Array = scores * (weights / self.usual_weight)[:, None]
+        return weighted
+
+
+@dataclass(frozen=True)
+class WordFacts:
+    """For each word of the vocabulary."""
+
+    visualness: Array  # in bits
+    reliability: Array  # from 0 to 1: how well it is predicted on held-out pictures
+    kept: Array  # False for a word that was pruned
+    is_noun: Array
+
+
+@dataclass(frozen=True)
+class WordModels:
+    """Their tables have a column for each word of the vocabulary."""
+
+    vocabulary: Vocabulary
+    facts: WordFacts
+    learned: Learned
+    dictionary: Dictionary
+    translation: Translation
+    calibration: Calibration
+    correspondence: Correspondence
+    adjectives: Adjectives | None
+
+    def scores(self, pictures: Pictures, codebook: Codebook) -> dict[str, Array]:
+        """What each signal makes of each word: (pictures, words)."""
+        return {
+            "learned": self.learned.picture_words(pictures),
+            "dictionary": self.dictionary.picture_words(sparse_rows(*pictures.visual_terms(), len(codebook))),
+            "translation": self.translation.picture_words(blobs_of(pictures, codebook)),
+        }
+
+    def probabilities(self, scores: dict[str, Array], only: str | None = None) -> Array:
+        """That each picture deserves each word; zero for a pruned word."""
+        probabilities: Array = self.calibration.probabilities(scores, only) * self.facts.kept
+        return probabilities
+
+    def region_words(
+        self, picture: Pictures, codebook: Codebook, own: Iterable[int], bindings: Iterable[tuple[int, int]]
+    ) -> Array:
+        """P(w|b) for one picture: (regions, words). `own` are its words; `bindings` pair an adjective with a noun."""
+        nouns = self.facts.kept & self.facts.is_noun
+        fits = self.translation.region_words(blobs_of(picture, codebook))[0] + 1e-4 / len(nouns)
+        fits *= self.correspondence.likelihoods(picture)[0]
+        for adjective, noun in bindings:
+            if self.adjectives and adjective in self.adjectives.words:
+                fits[:, noun] *= self.adjectives.region_prior(picture, np.array([0]), np.array([adjective]))[0]
+        fits[:, nouns] *= own_words_prior(np.isin(np.flatnonzero(nouns), list(own)))
+        fits[:, ~nouns] = 0
+        probabilities: Array = fits / (fits.sum(axis=1, keepdims=True) + 1e-30)
+        return probabilities

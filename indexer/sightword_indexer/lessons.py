@@ -1,0 +1,137 @@
+"""Which words a collection can teach, and from which pictures."""
+
+import os
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightword_engine.analysis import STOP_WORDS, spelled_words, stem, terms, words
+from sightword_engine.arrays import Array
+from sightword_engine.models.pairs import Pairs
+from sightword_engine.models.vocabulary import Origin, Vocabulary
+from sightword_engine.store.records import Record
+
+CAPTION_CHARACTERS = 400  # of a long text, only the title and the opening are taken to describe its pictures
+MIN_PICTURES = {Origin.TAG: 1, Origin.NAME: 2, Origin.CAPTION: 3, Origin.FOLDER: 5}
+MAX_WORDS = {Origin.TAG: 3000, Origin.NAME: 500, Origin.CAPTION: 1000, Origin.FOLDER: 100}
+MAX_EXAMPLES = 5000
+FOLDER_EXAMPLES = 20
+NEWS_SHARE = 0.25  # a word is learned again once its pictures have grown by this much
+
+Label = tuple[Origin, str]  # TAG or FOLDER with the folded words, or CAPTION with a stem
+
+
+def caption_of(record: Record) -> str:
+    """The running text that describes a document's pictures."""
+    text = record.document.text
+    opening = text if len(text) <= CAPTION_CHARACTERS else text[:CAPTION_CHARACTERS].rpartition(" ")[0]
+    return f"{record.document.title[:CAPTION_CHARACTERS]}.\n{opening or text[:CAPTION_CHARACTERS]}"
+
+
+def labels_of(record: Record) -> dict[Label, str]:
+    """What a document says of its pictures, each with its spelling."""
+    labels = {
+        (Origin.CAPTION, stem(word)): spelling
+        for word, spelling in spelled_words(caption_of(record))
+        if word not in STOP_WORDS and len(word) > 1 and not word.isdigit()
+    }
+    labels |= {(Origin.TAG, key): tag for tag in record.document.tags if (key := " ".join(words(tag)))}
+    for folder in record.names.split(os.sep)[:-1]:
+        if key := " ".join(word for word in words(folder) if word.isalpha()):
+            labels[Origin.FOLDER, key] = " ".join(
+                spelling for word, spelling in spelled_words(folder) if word.isalpha()
+            )
+    return labels
+
+
+def teaches_something(records: Iterable[Record], known: Vocabulary | None) -> bool:
+    """Whether documents that the models have not seen bring a new word, or many more pictures of an old one."""
+    met: Counter[Label] = Counter()
+    for record in records:
+        met.update(label for label in (labels_of(record) if record.digests else ()) if label[0] != Origin.FOLDER)
+    for (origin, key), count in met.items():
+        if count >= max(2, MIN_PICTURES[origin]):
+            found = list(known.found_in(key)) if known else []
+            if not (known and found) or count >= NEWS_SHARE * known.counts[found].min():
+                return True
+    return False
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """A vocabulary, and every picture that has each word. Copies of a picture are one picture."""
+
+    vocabulary: Vocabulary
+    digests: list[str]
+    revisions: Array  # of a document that holds each picture
+    pairs: Pairs
+
+    @classmethod
+    def gather(cls, records: Iterable[tuple[int, Record]]) -> "Lessons | None":
+        """From every document with its revision. None if no picture has a word."""
+        numbers: dict[str, int] = {}
+        revisions: list[int] = []
+        pictures: dict[Label, set[int]] = defaultdict(set)
+        spellings: dict[Label, Counter[str]] = defaultdict(Counter)
+        for revision, record in records:
+            labels = labels_of(record) if record.digests else {}
+            for digest in record.digests if labels else ():
+                if numbers.setdefault(digest, len(numbers)) == len(revisions):
+                    revisions.append(revision)
+                for label, spelling in labels.items():
+                    pictures[label].add(numbers[digest])
+                    spellings[label][spelling] += 1
+        chosen = _choose_words(pictures, spellings, len(numbers))
+        if not chosen:
+            return None
+        members = [sorted(pictures[label]) for label, _, _ in chosen]
+        counts = [len(group) for group in members]
+        vocabulary = Vocabulary.of([spelling for *_, spelling in chosen], [origin for _, origin, _ in chosen], counts)
+        pairs = Pairs(np.concatenate(members), np.repeat(np.arange(len(chosen)), counts), len(numbers), len(chosen))
+        return cls(vocabulary, list(numbers), np.array(revisions), pairs)
+
+    def examples(self) -> tuple[Array, Pairs]:
+        """The pictures to train on, and their pairs. The words take turns, so a rare one keeps all of its own."""
+        rng, pairs = random.Random(0), self.pairs
+        turns = np.concatenate([rng.sample(range(count), count) for count in pairs.counts().tolist()])
+        from_folder = self.vocabulary.origins[pairs.words] == Origin.FOLDER
+        earliest = np.full(pairs.picture_count, np.inf)
+        np.minimum.at(earliest, pairs.pictures[~from_folder], turns[~from_folder])
+        worded = np.argsort(earliest, kind="stable")[: min(MAX_EXAMPLES, np.isfinite(earliest).sum())]
+        pairs = pairs.where(np.where(from_folder, turns < FOLDER_EXAMPLES, np.isin(pairs.pictures, worded)))
+        chosen, renumbered = np.unique(pairs.pictures, return_inverse=True)
+        return chosen, Pairs(renumbered, pairs.words, len(chosen), pairs.word_count)
+
+    def pairs_of(self, digests: list[str]) -> Pairs:
+        """The pairs of other pictures, numbered as `digests` are."""
+        wanted = {digest: number for number, digest in enumerate(digests)}
+        renumbered = np.array([wanted.get(digest, -1) for digest in self.digests])[self.pairs.pictures]
+        return Pairs(renumbered, self.pairs.words, len(digests), self.pairs.word_count).where(renumbered >= 0)
+
+
+def _choose_words(
+    pictures: dict[Label, set[int]], spellings: dict[Label, Counter[str]], total: int
+) -> list[tuple[Label, Origin, str]]:
+    """Tags first, commonest first. A caption word joins the tag of its stem; a folder yields to both."""
+    by_stem: dict[str, Label] = {}
+    candidates: dict[Origin, list[tuple[Label, Origin, str]]] = defaultdict(list)
+    for label in sorted(pictures, key=lambda label: (label[0], -len(pictures[label]), label[1])):
+        origin, key = label
+        stems = key if origin == Origin.CAPTION else " ".join(terms(key))
+        if origin != Origin.TAG and stems in by_stem:
+            if origin == Origin.CAPTION:
+                pictures[by_stem[stems]] |= pictures[label]
+            continue
+        forms = spellings[label]
+        if origin == Origin.CAPTION:  # a capital may only open a sentence
+            forms = Counter({form: count for form, count in forms.items() if not form[0].isupper()}) or forms
+        spelling = forms.most_common(1)[0][0]
+        origin = Origin.NAME if origin == Origin.CAPTION and spelling[0].isupper() else origin
+        everywhere = origin == Origin.FOLDER and len(pictures[label]) > 0.9 * total
+        if len(pictures[label]) >= MIN_PICTURES[origin] and not everywhere:
+            by_stem.setdefault(stems, label)
+            candidates[origin].append((label, origin, spelling))
+    return [word for origin in Origin for word in candidates[origin][: MAX_WORDS[origin]]]

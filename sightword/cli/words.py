@@ -1,0 +1,142 @@
+"""The commands that speak in the collection's own words."""
+
+import itertools
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+import typer
+
+from sightword.cli.options import AsJson, IndexFolder, open_index, print_json
+from sightword.index import Index
+from sightword.words import ANNOTATION_SIGNALS, NOTHING_TAUGHT
+from sightword_engine.documents import ImageInput
+from sightword_engine.errors import SightwordError, storage_errors
+from sightword_engine.reporting import printable
+from sightword_query.annotation import Region, Word
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+
+def annotate(
+    images: Annotated[list[str] | None, typer.Argument(metavar="[IMAGE]...", help="Files, or indexed ids.")] = None,
+    words: Annotated[int, typer.Option(min=1, metavar="N", help="How many words for each picture.")] = 5,
+    regions: Annotated[bool, typer.Option("--regions", help="Label the regions too.")] = False,
+    overlay: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw the labelled regions into this folder.")
+    ] = None,
+    only: Annotated[
+        str | None, typer.Option(metavar="SIGNAL", help=f"Use one of: {', '.join(ANNOTATION_SIGNALS)}.")
+    ] = None,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Give words for these pictures, or for each indexed picture without text.
+
+    Example: sightword annotate new.jpg --regions --overlay labelled/
+    """
+    index = open_index(folder)
+    found: Iterable[tuple[str, list[Word]]] = index.annotate_all(words, only=only)
+    if images:
+        found = ((name, index.annotate(_picture(index, name), words, only=only)) for name in images)
+    for id, own in found:
+        parts = index.annotate_regions(_picture(index, id, indexed=not images)) if regions or overlay else []
+        if overlay:
+            from sightword import drawing
+
+            _save(drawing.overlay(_picture(index, id, indexed=not images), parts), _free_name(overlay, Path(id).stem))
+        if as_json:
+            print_json({"id": id, "words": [asdict(word) for word in own]} | (_regions_row(parts) if parts else {}))
+            continue
+        print(printable(f"{id}  {_listed(own)}"))
+        for part in parts:
+            left, top, right, bottom = (f"{edge:.0%}" for edge in part.box)
+            print(
+                printable(f"    {part.area:4.0%}  {_listed(part.words):<24} across {left}-{right}, down {top}-{bottom}")
+            )
+
+
+def dictionary(
+    word: Annotated[str | None, typer.Argument(metavar="[WORD]", help="The word to look up.")] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write example regions to this new picture.")
+    ] = None,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Show what a word looks like or, with no word, the words by visualness.
+
+    Example: sightword dictionary tiger --sheet tiger.png
+    """
+    index = open_index(folder)
+    if word is None:
+        if sheet:
+            raise SightwordError("A contact sheet needs a word, as in: sightword dictionary tiger --sheet tiger.png")
+        _list_words(index, as_json)
+        return
+    terms = index.look_up(word)
+    for term in terms:
+        if as_json:
+            examples = [{"id": example.id, "box": example.region.box} for example in term.examples]
+            print_json({"word": word, "term": term.term, "probability": term.probability, "examples": examples})
+        else:
+            examples_shown = ", ".join(example.id for example in term.examples[:3])
+            print(printable(f"term {term.term:<5} {term.probability:6.1%}  {examples_shown}"))
+    if sheet:
+        from sightword import drawing
+
+        _save(drawing.contact_sheet(terms), sheet)
+
+
+def _list_words(index: Index, as_json: bool) -> None:
+    entries = index.dictionary()
+    if not entries:
+        print(NOTHING_TAUGHT, file=sys.stderr)
+    elif not as_json:
+        print("visualness  reliability  pictures  word")
+    for entry in entries:
+        if as_json:
+            print_json(asdict(entry))
+        else:
+            figures = f"{entry.visualness:10.2f}  {entry.reliability:11.2f}  {entry.pictures:8,}"
+            print(printable(f"{figures}  {entry.word} ({entry.origin}{', pruned' * entry.pruned})"))
+
+
+def _picture(index: Index, name: str, *, indexed: bool = False) -> ImageInput:
+    """The file of that name, or else the picture of the document with that id."""
+    document = index.get(name) if indexed or not Path(name).exists() else None
+    return document.image if document and document.image else name
+
+
+def _listed(words: list[Word]) -> str:
+    return ", ".join(f"{word.word} {word.probability:.2f}" for word in words)
+
+
+def _regions_row(regions: list[Region]) -> dict[str, Any]:
+    """`patch_map` is a square grid over the picture, which holds each patch's position in `regions`."""
+    rows = [asdict(region.words[0]) if region.words else {} for region in regions]
+    return {
+        "regions": [row | {"area": region.area, "box": region.box} for row, region in zip(rows, regions, strict=True)],
+        "patch_map": np.argmax([region.mask for region in regions], axis=0).tolist(),
+    }
+
+
+def _free_name(folder: Path, stem: str) -> Path:
+    names = (f"{stem}.regions{f'-{number}' if number > 1 else ''}.png" for number in itertools.count(1))
+    return next(folder / name for name in names if not (folder / name).exists())
+
+
+def _save(picture: "Image.Image", path: Path) -> None:
+    """Never over a file that is there already."""
+    if path.exists():
+        raise SightwordError(f"{path} exists already. Name a new file.")
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
+        raise SightwordError(f"Cannot write a picture named {path}. End its name in .png, .jpg or .webp.")
+    with storage_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        picture.save(path)
+    print(printable(f"Wrote {path}"), file=sys.stderr)
