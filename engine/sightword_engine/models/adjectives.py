@@ -11,9 +11,9 @@ from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.translation import Blobs, Translation, starting_concepts
 
 MAX_CONCEPTS = 250
-REGIONS_PER_CONCEPT = 12
-LOOK_WEIGHT = 0.4  # beside colour; it serves adjectives such as "furry" and "wooden"
-DOUBT = 0.1  # of the prior is spread over all regions, since the adjective model errs too
+REGIONS_PER_CONCEPT = 60
+LOOK_WEIGHT = 0.25  # beside colour; it serves adjectives such as "furry" and "wooden"
+DOUBT = 0.05  # of the prior is spread over all regions, since the adjective model errs too
 
 
 @dataclass(frozen=True)

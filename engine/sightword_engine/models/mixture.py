@@ -29,13 +29,14 @@ class Mixture:
         masses = members.sum(axis=1)[:, None]
         means = members @ points / (masses + 1e-6)
         scatter = np.maximum(members @ np.square(points) - masses * np.square(means), 0)
-        pooled = scatter.sum(axis=0) / masses.sum() + 1e-4
+        pooled = scatter.sum(axis=0) / masses.sum()
+        pooled += pooled.mean() / 10 + 1e-6  # a feature that never varies must not decide everything
         precisions = (masses + VARIANCE_PRIOR) / (scatter + VARIANCE_PRIOR * pooled)
-        return cls(means.astype("f2"), precisions.astype("f2"), np.log(masses[:, 0] + 1e-3).astype("f4"))
+        return cls(means.astype("f2"), precisions.astype("f4"), np.log(masses[:, 0] + 1e-3).astype("f4"))
 
     def posteriors(self, points: Array, nearby: Array) -> Array:
         """The E step: P(l|b) over each point's nearby components."""
-        means, precisions = self.means.astype("f4"), self.precisions.astype("f4")
+        means, precisions = self.means.astype("f4"), self.precisions
         # log N(x) is linear in (x, x squared)
         slopes = np.hstack([means * precisions, -precisions / 2])
         constants = (np.log(precisions) - np.square(means) * precisions).sum(axis=1) / 2

@@ -17,6 +17,9 @@ from sightword_engine.models.predictor import Guess, Predictor
 from sightword_engine.models.translation import Blobs, Translation
 from sightword_engine.models.vocabulary import Vocabulary
 
+# Barnard found an adjective often more reliable than its noun's own model, which is raised to this power.
+NOUN_WEIGHT = 0.2
+
 
 def blobs_of(pictures: Pictures, codebook: Codebook) -> Blobs:
     """Regions for the translation model, whose concepts start from the codebook's cells."""
@@ -85,7 +88,9 @@ class WordModels:
         fits *= self.correspondence.likelihoods(picture)[0]
         for adjective, noun in bindings:
             if self.adjectives and adjective in self.adjectives.words:
-                fits[:, noun] *= self.adjectives.region_prior(picture, np.array([0]), np.array([adjective]))[0]
+                prior = self.adjectives.region_prior(picture, np.array([0]), np.array([adjective]))[0]
+                steered = fits[:, noun] ** NOUN_WEIGHT * prior
+                fits[:, noun] = steered * (fits[:, noun].sum() / steered.sum())
         fits[:, nouns] *= own_words_prior(np.isin(np.flatnonzero(nouns), list(own)))
         fits[:, ~nouns] = 0
         probabilities: Array = fits / (fits.sum(axis=1, keepdims=True) + 1e-30)
