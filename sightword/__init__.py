@@ -6,18 +6,21 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.store.reports import Problem, Status, SyncReport
 from sightword_query.annotation import Region, Word
 from sightword_query.dictionary import Entry, Example, VisualTerm
-from sightword_query.hits import Hit
+from sightword_query.hits import Choice, Hit, Hits, Sense
 
 __all__ = [
+    "Choice",
     "Document",
     "EncodedPicture",
     "Entry",
     "Example",
     "Hit",
+    "Hits",
     "Index",
     "Problem",
     "Query",
     "Region",
+    "Sense",
     "SightwordError",
     "Status",
     "SyncReport",

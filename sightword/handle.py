@@ -6,21 +6,27 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sightword_engine import wordnet
+from sightword_engine.arrays import Array
 from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.base import Encoder, PictureEncoding
+from sightword_engine.encoders.prompts import prompt_vectors
 from sightword_engine.errors import SightwordError, storage_errors
+from sightword_engine.models.bundle import Models
 from sightword_engine.parallel import cores
 from sightword_engine.reporting import Reporter
 from sightword_engine.store import catalog, generation
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings, unpack_picture
 from sightword_query.searcher import Searcher
+from sightword_query.senses.reader import Resources, SenseReader
 
 if TYPE_CHECKING:
     from sightword_indexer.writer import Writer
 
 QUERY_THREADS = 4  # one query gains little from more
+NO_DOCUMENTS = generation.Generation(generation.Contents(), Models(), [])
 
 
 class Handle:
@@ -32,6 +38,7 @@ class Handle:
         self._choice: EncoderChoice | None = None
         self._encoders: dict[int, Encoder] = {}
         self._searcher: Searcher | None = None
+        self._sense_reader: SenseReader | None = None
         self._lock = threading.RLock()
 
     def exists(self) -> bool:
@@ -42,7 +49,7 @@ class Handle:
     def release(self) -> None:
         """Let go of the models and the mapped files."""
         with self._lock:
-            self._choice, self._encoders, self._searcher = None, {}, None
+            self._choice, self._encoders, self._searcher, self._sense_reader = None, {}, None, None
 
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
@@ -92,6 +99,22 @@ class Handle:
                 self._searcher = Searcher(generation.load(self.folder))
             return self._searcher
 
+    def sense_reader(self, searcher: Searcher | None = None) -> SenseReader:
+        """Reads senses in the searcher's generation, the newest one, or an empty one if there is no index."""
+        searcher = searcher or (self.searcher() if self.exists() else None)
+        current = searcher.generation if searcher else NO_DOCUMENTS
+        with self._lock:
+            if self._sense_reader is None or self._sense_reader.resources.generation is not current:
+                self._sense_reader = SenseReader(Resources(current, wordnet.compiled(), self._prompts, self._pictures))
+            return self._sense_reader
+
+    def _prompts(self, texts: list[str]) -> Array | None:
+        return prompt_vectors(texts, self.encoder(bulk=False), self.choice().key)
+
+    def _pictures(self, digests: list[str]) -> list[PictureEncoding]:
+        with self.encodings() as encodings:
+            return [encodings.picture(digest) for digest in digests]
+
     @contextmanager
     def encodings(self) -> Iterator[Encodings]:
         """The stored encodings, for reading."""
@@ -104,9 +127,10 @@ class Handle:
 
         data = image if isinstance(image, EncodedPicture) else PictureData(image)
         digest = data.digest if isinstance(data, EncodedPicture) else data.digest()
-        with self.encodings() as encodings:
-            if stored := encodings.get(digest):
-                return digest, unpack_picture(stored)
+        if self.exists():
+            with self.encodings() as encodings:
+                if stored := encodings.get(digest):
+                    return digest, unpack_picture(stored)
         if isinstance(data, EncodedPicture):
             raise SightwordError("That picture was encoded by another index. Give the picture itself.")
         encoder = self.encoder(bulk=bulk)

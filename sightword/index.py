@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from sightword.handle import Handle
+from sightword.senses import Senses
 from sightword.words import Words
 from sightword_engine import wordnet
 from sightword_engine.documents import Document, ImageInput
@@ -19,8 +20,9 @@ from sightword_engine.store.catalog import FORMAT
 from sightword_engine.store.reports import Status, SyncReport
 from sightword_query.cues import image_cue, text_cue
 from sightword_query.filters import unknown_fields
-from sightword_query.hits import Hit
+from sightword_query.hits import Hits
 from sightword_query.searcher import Options, Searcher
+from sightword_query.senses.steering import Steering
 
 MAX_QUERY_CHARACTERS = 100_000
 MAX_QUERY_PICTURES = 64
@@ -34,7 +36,7 @@ class Query:
     image: ImageInput | Sequence[ImageInput] | None = None
 
 
-class Index(Words):
+class Index(Words, Senses):
     """A searchable collection, kept in the folder `path`, which the first write creates.
 
     `encoder` matters only to a new index. With `progress`, bars and warnings go to stderr;
@@ -111,14 +113,21 @@ class Index(Words):
         only: str | None = None,
         phrases: Sequence[str] = (),
         annotated: Sequence[str] = (),
-    ) -> list[Hit]:
+        sense: str | None = None,
+        group: bool = False,
+        senses: bool = True,
+    ) -> Hits:
         """The `top` documents for words, pictures or both, best first. Text is taken literally.
 
         `where` keeps documents whose fields have these values; a list allows any of its values.
         `phrases` keeps those that have each phrase, and `annotated` those that the models gave each word.
         `only` ranks by one signal.
+
+        An ambiguous word is taken in the `sense` named, or in the one that the picture and the other
+        words point to. If nothing does and the hits split, each sense is shown, and `group` sorts by
+        sense. `senses=False` turns all that off.
         """
-        options = _options(top, where, only, phrases, annotated)
+        options = Options(top, where or {}, only, phrases, annotated, sense, group, senses)
         return self._search(self._searcher(options), Query(text, image), options, bulk=False)
 
     def search_many(
@@ -130,9 +139,14 @@ class Index(Words):
         only: str | None = None,
         phrases: Sequence[str] = (),
         annotated: Sequence[str] = (),
-    ) -> Iterator[list[Hit]]:
-        """The hits of each query in turn, from one state of the index, using every core."""
-        options = _options(top, where, only, phrases, annotated)
+        sense: str | None = None,
+        senses: bool = True,
+    ) -> Iterator[Hits]:
+        """The hits of each query in turn, from one state of the index, using every core.
+
+        Senses only weigh the hits here: none is dropped or regrouped.
+        """
+        options = Options(top, where or {}, only, phrases, annotated, sense, senses=senses)
         searcher = self._searcher(options)
         asked = [Query(query) if isinstance(query, str) else query for query in queries]
         found = in_parallel(lambda query: self._search(searcher, query, options, bulk=True), asked)
@@ -186,7 +200,7 @@ class Index(Words):
             self._handle.reporter.warn(f"No document has the field '{name}'. Check its spelling.")
         return searcher
 
-    def _search(self, searcher: Searcher, query: Query, options: Options, *, bulk: bool) -> list[Hit]:
+    def _search(self, searcher: Searcher, query: Query, options: Options, *, bulk: bool) -> Hits:
         text, image, models = query.text, query.image, searcher.generation.models
         if text is None and image is None:
             raise SightwordError("There is nothing to search for. Give some text, a picture or both.")
@@ -199,13 +213,15 @@ class Index(Words):
             raise SightwordError(
                 f"A query may have {MAX_QUERY_CHARACTERS:,} characters and {MAX_QUERY_PICTURES} pictures. Shorten it."
             )
-        cues = [image_cue(self._handle.encode_picture(picture, bulk=bulk)[1], models) for picture in images]
-        if text and (text := " ".join(text.split())):
-            encoder = self._handle.encoder(bulk=bulk) if options.only in (None, "embedding") else None
-            unlearned = replace(models, words=None) if options.only == "embedding" else models
-            cues.append(text_cue(text, encoder.text if encoder and encoder.reads_text else None, unlearned))
-        return searcher.search(cues, options)
-
-
-def _options(top: int, where: Mapping[str, Any] | None, only: str | None, *word_lists: Sequence[str]) -> Options:
-    return Options(top, where or {}, only, *([words] if isinstance(words, str) else words for words in word_lists))
+        pictures = [self._handle.encode_picture(picture, bulk=bulk)[1] for picture in images]
+        cues = [image_cue(picture, models) for picture in pictures]
+        if not (text := " ".join((text or "").split())):
+            if options.sense:
+                raise SightwordError(f"A sense needs its word. Add it to the query: {options.sense.partition('.')[0]}")
+            return Hits(searcher.search(cues, options))
+        encoder = self._handle.encoder(bulk=bulk) if options.only in (None, "embedding") else None
+        unlearned = replace(models, words=None) if options.only == "embedding" else models
+        cue = text_cue(text, encoder.text if encoder and encoder.reads_text else None, unlearned)
+        return Steering(searcher, self._handle.sense_reader(searcher), options, literal=bulk).search(
+            text, cue, cues, pictures
+        )

@@ -13,7 +13,7 @@ from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.words import WordModels
 
 # Of two words about as likely, the rarer says more. This only chooses the words; their probabilities are not changed.
-RARITY = 0.15
+RARITY = 0.25
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The parts of a query, in the forms that the signals compare."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sightword_engine.analysis import content_terms, term_keys
 from sightword_engine.arrays import Array
@@ -40,6 +40,11 @@ def text_cue(text: str, encode: Callable[[str], Array] | None, models: Models) -
     vector = encode(for_the_encoder(text, taught)) if encode else None
     latent = models.lsi.fold_words(term_keys(terms)) if models.lsi else None
     return Cue("text", _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent), terms, taught)
+
+
+def with_vector(cue: Cue, vector: Array, models: Models) -> Cue:
+    """The same text, as another vector."""
+    return replace(cue, plain=_probe(vector), whitened=_whitened(vector, models.passage_whitening))
 
 
 def image_cue(encoding: PictureEncoding, models: Models) -> Cue:

@@ -21,7 +21,7 @@ def allowed_rows(part: Part, where: Mapping[str, Any], phrases: Sequence[str], a
             matching[segment.fields.lookup(term_key(term))[0]] = True
         allowed = allowed & matching
     for wanted, fields in ((phrases, OWN_FIELDS), (annotated, [ANNOTATIONS])):
-        for phrase in wanted:
+        for phrase in [wanted] if isinstance(wanted, str) else wanted:
             allowed = allowed & np.isin(np.arange(len(segment)), segment.safe_phrases.rows(phrase, fields))
     return allowed
 

@@ -1,5 +1,6 @@
 """What a search returns."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from sightword_engine.documents import Document
@@ -13,16 +14,45 @@ class Hit:
 
     id: str
     score: float
-    _segment: Segment = field(repr=False, compare=False)
-    _row: int = field(repr=False, compare=False)
-    _taught: list[TaughtWord] = field(repr=False, compare=False)
+    segment: Segment = field(repr=False, compare=False)
+    row: int = field(repr=False, compare=False)
+    taught: list[TaughtWord] = field(repr=False, compare=False)
+    sense: str | None = None  # of the query's ambiguous word, where that was looked into
 
     @property
     def document(self) -> Document:
         """The document as it was when the search ran."""
-        return self._segment.record(self._row).document
+        return self.segment.record(self.row).document
 
     @property
     def inferred(self) -> list[str]:
         """The query's words that were learned from other pictures, and that this document does not have."""
-        return inferred_words(self._segment, self._row, self._taught)
+        return inferred_words(self.segment, self.row, self.taught)
+
+
+@dataclass(frozen=True)
+class Sense:
+    """A meaning of a word. `also` names senses that no picture could tell from it, which share its probability."""
+
+    name: str
+    gloss: str
+    probability: float
+    also: list[str] = field(default_factory=list)
+    examples: list[str] = field(default_factory=list)  # ids of documents
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The sense that a word of the query was taken in, and why."""
+
+    word: str
+    sense: Sense
+    reason: str
+
+
+class Hits(list[Hit]):
+    """Hits, with the `choices` of sense behind them or, if they split among several, those `senses`."""
+
+    def __init__(self, hits: Iterable[Hit], choices: Sequence[Choice] = (), senses: Sequence[Sense] = ()) -> None:
+        super().__init__(hits)
+        self.choices, self.senses = list(choices), list(senses)

@@ -32,6 +32,9 @@ class Options:
     only: str | None = None
     phrases: Sequence[str] = ()
     annotated: Sequence[str] = ()
+    sense: str | None = None
+    group: bool = False
+    senses: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.top, int | np.integer) or self.top < 1:

@@ -25,6 +25,7 @@ app.command("eval")(searching.evaluate)
 for command in (
     words.annotate,
     words.dictionary,
+    words.senses,
     upkeep.status,
     upkeep.remove,
     upkeep.learn,

@@ -1,6 +1,7 @@
 """A tour of the sample corpus."""
 
 import shlex
+import sys
 from pathlib import Path
 
 from sightword.cli import display
@@ -16,6 +17,8 @@ SEARCHES = [
     ("A picture finds pictures and text", None, "query-bat.png"),
     ("A picture and words together", "in the snow", "query-toy.png"),
     ("Three pictures are tagged Zibble, which teaches the name", "Zibble on the beach", None),
+    ("An ambiguous word", "bat", None),
+    ("A picture says which bat is meant", "bat", "query-bat.png"),
 ]
 
 
@@ -39,7 +42,9 @@ def demo(encoder: EncoderName = None) -> None:
         for heading, text, picture in SEARCHES:
             image = picture and str(corpus / "pictures" / picture)
             _show(heading, "search", *([text] if text else []), *(["--image", image] if image else []))
-            display.print_hits(index.search(text, image, top=3))
+            hits = index.search(text, image, top=3)
+            display.print_senses(hits, explain=False, file=sys.stdout)
+            display.print_hits(hits)
     _show("Try your own", "search", "a red motorbike", "--index", str(folder))
 
 

@@ -29,6 +29,10 @@ Phrases = Annotated[
 Annotations = Annotated[
     list[str] | None, typer.Option("--annotated", metavar="WORD", help="Keep pictures that the models gave this word.")
 ]
+SenseName = Annotated[
+    str | None, typer.Option("--sense", metavar="NAME", help="Take a word in this sense; `senses WORD` lists them.")
+]
+UseSenses = Annotated[bool, typer.Option("--senses/--no-senses", help="Tell the senses of ambiguous words apart.")]
 
 
 def open_index(folder: Path | None, encoder: str | None = None) -> Index:

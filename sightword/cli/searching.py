@@ -14,7 +14,9 @@ from sightword.cli.options import (
     IndexFolder,
     Only,
     Phrases,
+    SenseName,
     Top,
+    UseSenses,
     Where,
     open_index,
     parse_where,
@@ -32,6 +34,10 @@ def search(
     only: Only = None,
     phrase: Phrases = None,
     annotated: Annotations = None,
+    sense: SenseName = None,
+    senses: UseSenses = True,
+    group: Annotated[bool, typer.Option("--group", help="Group the hits by sense.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Say which sense was chosen, and why.")] = False,
     paths: Annotated[bool, typer.Option("--paths", help="Print only the path of each hit.")] = False,
     as_json: AsJson = False,
     folder: IndexFolder = None,
@@ -49,14 +55,18 @@ def search(
         only=only,
         phrases=phrase or (),
         annotated=annotated or (),
+        sense=sense,
+        group=group,
+        senses=senses,
     )
+    display.print_senses(hits, explain=explain)
     if as_json:
         for hit in hits:
             print_json(display.hit_row(hit))
     elif paths:
         display.print_paths(hits)
     else:
-        display.print_hits(hits)
+        display.print_hits(hits, grouped=group)
     if not hits:
         print("Nothing matches.", file=sys.stderr)
 
@@ -68,6 +78,8 @@ def run(
     only: Only = None,
     phrase: Phrases = None,
     annotated: Annotations = None,
+    sense: SenseName = None,
+    senses: UseSenses = True,
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
@@ -77,7 +89,14 @@ def run(
     """
     asked = evaluation.read_queries(queries)
     found = open_index(folder).search_many(
-        asked.values(), top, parse_where(where), only=only, phrases=phrase or (), annotated=annotated or ()
+        asked.values(),
+        top,
+        parse_where(where),
+        only=only,
+        phrases=phrase or (),
+        annotated=annotated or (),
+        sense=sense,
+        senses=senses,
     )
     for id, hits in zip(asked, found, strict=True):
         if as_json:

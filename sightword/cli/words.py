@@ -92,6 +92,27 @@ def dictionary(
         _save(drawing.contact_sheet(terms), sheet)
 
 
+def senses(
+    word: Annotated[str, typer.Argument(metavar="WORD", help="A noun, in any form.")],
+    image: Annotated[Path | None, typer.Option(metavar="PATH", help="A picture that goes with the word.")] = None,
+    context: Annotated[str | None, typer.Option(metavar="TEXT", help="The text around the word.")] = None,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
+    """List a word's senses, likeliest first, with examples from the index.
+
+    Example: sightword senses bat --image cave.jpg
+    """
+    for sense in open_index(folder).disambiguate(word, image, context):
+        if as_json:
+            print_json(asdict(sense))
+            continue
+        print(printable(f"{sense.probability:.3f}  {sense.name}  {sense.gloss}"))
+        for label, listed in (("with", sense.also), ("as in", sense.examples)):
+            if listed:
+                print(printable(f"       {label} {', '.join(listed)}"))
+
+
 def _list_words(index: Index, as_json: bool) -> None:
     entries = index.dictionary()
     if not entries:

@@ -10,14 +10,14 @@ from sightword_engine.arrays import Array, sigmoid
 WORD_SIGNALS = ("learned", "dictionary", "translation")
 CHOICES = (*WORD_SIGNALS, None)  # each signal alone, or all together
 NOISE = 0.02  # scores below this say little
-# For a collection too small to calibrate itself; as Corel-5K's training photos gave. A row for each
-# of CHOICES: a weight for each signal's strength and for its score, for the log of the word's rate, and a constant.
+# For a collection too small to calibrate itself, as Corel-5K's training photos gave them. A row for each of
+# CHOICES: a weight for each signal's strength, for the learned score, for the log of the word's rate, and a constant.
 USUAL_WEIGHTS = np.array(
     [
-        [0.9, 0, 0, 3, 0, 0, 0.0, -5.5],
-        [0, 1.5, 0, 0, 0, 0, 0.0, -5],
-        [0, 0, 1.5, 0, 0, 0, 0.0, -5],
-        [0.9, 0, 0, 3, 0, 0, 0.0, -5.5],
+        [1.8, 0, 0, 2.7, 0, -7.7],
+        [0, 2.3, 0, 0, 0, -5.9],
+        [0, 0, 2.4, 0, 0, -5.9],
+        [1.6, 0.3, 0.2, 1.8, 0, -7.6],
     ],
     "f4",
 )
@@ -54,7 +54,7 @@ class Calibration:
         kept = ~clear | (np.arange(len(clear)) % 11 == 0)
         weights = np.zeros_like(USUAL_WEIGHTS)
         for row, only in enumerate(CHOICES):
-            used = np.flatnonzero([only in (None, signal) for signal in WORD_SIGNALS * 2] + [True])
+            used = np.flatnonzero([only in (None, signal) for signal in (*WORD_SIGNALS, "learned")] + [True])
             model = LogisticRegression(solver="newton-cholesky")
             model.fit(features[kept][:, used].astype("f8"), has_word[kept], np.where(clear, 11, 1)[kept])
             weights[row, used], weights[row, -1] = model.coef_[0], model.intercept_[0]
@@ -69,4 +69,4 @@ class Calibration:
 
     def _features(self, scores: Mapping[str, Array]) -> list[Array]:
         plain = [scores[signal] for signal in WORD_SIGNALS]
-        return [*map(strength, plain), *plain, np.broadcast_to(self.log_rates, plain[0].shape)]
+        return [*map(strength, plain), scores["learned"], np.broadcast_to(self.log_rates, plain[0].shape)]

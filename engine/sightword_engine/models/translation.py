@@ -60,6 +60,14 @@ class Translation:
                 fitted = Mixture.fit(blobs.points, blobs.nearby, weights, size)
         return cls(fitted, table.reshape(size, -1).astype("f2"))
 
+    @classmethod
+    def over(cls, concepts: Mixture, blobs: Blobs, pairs: Pairs) -> "Translation":
+        """A new word table over fixed concepts, for pictures with one word each. Words weigh equally."""
+        posteriors = concepts.posteriors(blobs.points, blobs.nearby) * blobs.present[..., None]
+        shares = pairs.matrix().toarray() * pairs.counts().min() / pairs.counts()
+        counts = sparse_rows(blobs.nearby, posteriors, len(concepts.means)).T @ shares
+        return cls(concepts, counts / (counts.sum(axis=1, keepdims=True) + 1))
+
     def region_words(self, blobs: Blobs) -> Array:
         """P(w|b): (pictures, regions, words)."""
         posteriors = self.concepts.posteriors(blobs.points, blobs.nearby)

@@ -1,0 +1,27 @@
+"""Vectors of the texts that describe senses, kept in the cache so that a word is slow only once."""
+
+import sqlite3
+from contextlib import closing, suppress
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.encoders.base import Encoder
+from sightword_engine.files import cache_folder
+from sightword_engine.parallel import in_parallel
+from sightword_engine.store.encodings import Encodings, pack_text, text_digest
+
+
+def prompt_vectors(texts: list[str], encoder: Encoder, model_key: str) -> Array | None:
+    """None if the encoder reads no text. A cache that cannot be used only costs time."""
+    if not encoder.reads_text:
+        return None
+    digests, known = {text: text_digest(text) for text in texts}, {}
+    with suppress(OSError, sqlite3.Error), closing(Encodings(cache_folder(), model_key)) as cache:
+        known = {digest: data for digest in digests.values() if (data := cache.get(digest))}
+    if new := [text for text, digest in digests.items() if digest not in known]:
+        fresh = dict(zip(map(text_digest, new), map(pack_text, in_parallel(encoder.text, new)), strict=True))
+        known |= fresh
+        with suppress(OSError, sqlite3.Error), closing(Encodings(cache_folder(), model_key, create=True)) as cache:
+            cache.put(fresh)
+    return np.stack([np.frombuffer(known[digests[text]], "<f2") for text in texts], dtype="f4")

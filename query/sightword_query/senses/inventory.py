@@ -1,0 +1,159 @@
+"""The senses that a word may have."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from sightword_engine.analysis import content_terms, stem, terms, words
+from sightword_engine.arrays import Array, unit
+from sightword_engine.wordnet import Synset, WordNet
+
+MAX_ENCODED = 8  # senses of one word that the encoder is asked about, which bounds the cost of its first use
+MAX_HYPONYMS = 40
+SAME_LOOK, RELATED_LOOK = 0.93, 0.88  # cosines between two senses' descriptions
+THINGS = ("animal", "artifact", "food", "object", "body", "substance", "location", "plant")
+
+Encode = Callable[[list[str]], Array | None]  # texts to unit vectors; None for an encoder that reads no text
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One sense, from WordNet or induced from the collection."""
+
+    name: str
+    gloss: str
+    signature: frozenset[str]  # terms that speak for it
+    count: float  # how often it was seen
+    rank: int
+    synset: Synset | None = None
+    vector: Array | None = field(default=None, compare=False)  # of its description
+    look: Array | None = field(default=None, compare=False)  # scores pictures; for a WordNet sense, `vector`
+
+    @property
+    def traits(self) -> dict[str, float]:
+        """What is known of it before any evidence."""
+        synset = self.synset
+        is_thing = not synset or (synset.physical and synset.category in THINGS)
+        return {
+            "log_count": float(np.log1p(self.count)),
+            "log_rank": float(np.log1p(self.rank)),
+            "instance": bool(synset and synset.instance),
+            "thing": is_thing,
+            "subject": not synset or synset.category in THINGS[:3],  # what people take pictures of
+        }
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """A word and its candidates."""
+
+    word: str
+    vector: Array | None
+    candidates: list[Candidate]
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the candidates."""
+        return [candidate.name for candidate in self.candidates]
+
+    @cached_property
+    def traits(self) -> dict[str, Array]:
+        """Each trait, for every candidate."""
+        each = [candidate.traits for candidate in self.candidates]
+        return {name: np.array([traits[name] for traits in each], "f4") for name in each[0]}
+
+    @cached_property
+    def text_directions(self) -> list[Array | None]:
+        """Each description less the word itself, so that the bare word speaks for no sense."""
+        return [None if one.vector is None else self.without_word(one.vector) for one in self.candidates]
+
+    @cached_property
+    def telling_terms(self) -> list[dict[str, float]]:
+        """Each signature, with a term that several senses share counting for less."""
+        shared = Counter(term for candidate in self.candidates for term in candidate.signature)
+        own = set(terms(self.word))
+        return [{term: 1 / shared[term] for term in candidate.signature - own} for candidate in self.candidates]
+
+    @cached_property
+    def groups(self) -> Array:
+        """A label for each candidate. Senses that no picture could tell apart share one."""
+        labels = np.arange(len(self))
+        for later, candidate in enumerate(self.candidates):
+            twin = next((n for n in np.unique(labels[:later]) if _look_alike(self.candidates[n], candidate)), later)
+            labels[later] = twin
+        return labels
+
+    def without_word(self, vectors: Array) -> Array:
+        """Unit vectors, once the direction of the word itself is taken out."""
+        assert self.vector is not None
+        return unit(vectors - (vectors @ self.vector)[..., None] * self.vector)
+
+
+def noun_senses(word: str, wordnet: WordNet | None) -> list[tuple[Synset, int]]:
+    """WordNet's senses of a noun in any form: "bats", "mice", "baseball bats". Each comes with its count."""
+    if wordnet is None:
+        return []
+    parts = words(word)
+    spellings = dict.fromkeys(
+        [word.strip().lower().replace("_", " "), " ".join(parts), "-".join(parts), "".join(parts)]
+    )
+    for spelling in spellings:
+        lemmas = wordnet.base_forms(spelling, "n")
+        found = {
+            synset.name: (synset, count)
+            for lemma in sorted(lemmas, key=lambda lemma: -lemmas[lemma])
+            for synset, count in wordnet.senses(lemma)
+        }
+        if found:
+            return list(found.values())
+    return []
+
+
+def wordnet_inventory(word: str, wordnet: WordNet | None, encode: Encode, wanted: str | None = None) -> Inventory:
+    """The encoder reads the likeliest senses, things first, and the `wanted` one in any case."""
+    senses = noun_senses(word, wordnet)
+    order = sorted(
+        range(len(senses)),
+        key=lambda n: (senses[n][0].name != wanted, n > 0, senses[n][0].instance, senses[n][0].category not in THINGS),
+    )
+    read = order[:MAX_ENCODED]
+    vectors = encode([word, *(f"{senses[n][0].lemmas[0]}: {senses[n][0].gloss}" for n in read)])
+    by_rank = {} if vectors is None else dict(zip(read, vectors[1:], strict=True))
+    candidates = [
+        Candidate(synset.name, synset.gloss, _signature(synset, wordnet), count, rank, synset, *[by_rank.get(rank)] * 2)
+        for rank, (synset, count) in enumerate(senses)
+        if wordnet
+    ]
+    return Inventory(word, None if vectors is None else vectors[0], candidates)
+
+
+def named_by_compound(inventory: Inventory, context: Sequence[str], wordnet: WordNet | None) -> Array:
+    """Whether a compound in the `context`, such as "baseball bat", is each sense or a kind of it."""
+    head, named = terms(inventory.word), set()
+    for position in range(1, len(context)):
+        if wordnet and [stem(context[position])] == head:
+            for synset, _ in noun_senses(" ".join(context[position - 1 : position + 1]), wordnet)[:1]:
+                parent = wordnet.synset(synset.parent)
+                named |= {synset.name, synset.parent, parent.parent if parent else ""}
+    return np.array([name in named for name in inventory.names], "f4")
+
+
+def _signature(synset: Synset, wordnet: WordNet) -> frozenset[str]:
+    """The words of its gloss, and the names of itself, its hypernym and its hyponyms."""
+    parent = wordnet.synset(synset.parent)
+    relatives = [synset, *([parent] if parent else []), *wordnet.children(synset.name)[:MAX_HYPONYMS]]
+    return frozenset(content_terms(" ".join([synset.gloss, *(lemma for one in relatives for lemma in one.lemmas[:3])])))
+
+
+def _look_alike(first: Candidate, second: Candidate) -> bool:
+    if first.vector is None or second.vector is None or not (first.synset and second.synset):
+        return False
+    related = first.name == second.synset.parent or second.name == first.synset.parent
+    unseen = not (first.synset.physical or second.synset.physical)
+    return bool(first.vector @ second.vector >= (RELATED_LOOK if related or unseen else SAME_LOOK))

@@ -1,0 +1,129 @@
+"""Reading a word's sense from a picture, from its context, and in a collection's documents."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from sightword_engine.analysis import content_terms, words
+from sightword_engine.arrays import Array, largest
+from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.store.generation import Generation
+from sightword_engine.wordnet import WordNet
+from sightword_query.hits import Sense
+from sightword_query.learned import taught_words
+from sightword_query.senses import model
+from sightword_query.senses.documents import Documents, Place, holding
+from sightword_query.senses.induction import with_induced_senses
+from sightword_query.senses.inventory import Encode, named_by_compound, noun_senses, wordnet_inventory
+from sightword_query.senses.translation import SenseTranslation
+
+OCCURRENCES = 100  # documents with a word, from which its senses are induced and learned
+REMEMBERED_WORDS = 256
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What reading senses draws on."""
+
+    generation: Generation
+    wordnet: WordNet | None
+    encode: Encode
+    encodings_of: Callable[[list[str]], list[PictureEncoding]]
+
+
+class WordReader:
+    """Everything about one word in one generation. It is built on the word's first use, and then remembered."""
+
+    def __init__(self, word: str, wanted: str | None, resources: Resources) -> None:
+        self._resources, generation = resources, resources.generation
+        places = holding(generation.parts, content_terms(word), OCCURRENCES)
+        self.occurrences = Documents(generation.parts, places) if places else None
+        self.inventory = wordnet_inventory(word, resources.wordnet, resources.encode, wanted)
+        if self.occurrences:
+            is_own_name = any(taught.is_own_name for taught in taught_words(word, generation.models.words))
+            self.inventory = with_induced_senses(
+                self.inventory, self.occurrences, resources.encode, is_own_name=is_own_name
+            )
+        self._translated: dict[Place, Array] = {}
+
+    def query_evidence(self, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> model.Evidence:
+        """What some pictures, and a context with its vector, say together: one case."""
+        inventory, evidence = self.inventory, {}
+        if pictures:
+            mean = np.mean([picture.vector for picture in pictures], axis=0, dtype="f4")
+            evidence = model.picture_evidence(inventory, _cosines(mean, [one.look for one in inventory.candidates]))
+            if self._translation:
+                evidence["translation"] = self._translation.evidence(pictures).mean(axis=0, keepdims=True)
+        if context:
+            own = set(content_terms(context))
+            overlaps = np.array([[sum(telling.get(term, 0) for term in own) for telling in inventory.telling_terms]])
+            evidence |= model.text_evidence(_cosines(vector, inventory.text_directions), overlaps)
+            evidence["compound"] = named_by_compound(inventory, words(context), self._resources.wordnet)[None]
+        return evidence
+
+    def in_documents(self, documents: Documents) -> Array:
+        """P(sense | word, document): (documents, senses). A document's own pictures decide what its text means."""
+        evidence = documents.evidence(self.inventory)
+        if self._translation:
+            evidence["translation"] = self._translation_evidence(self._translation, documents)
+        return model.probabilities(self.inventory, evidence)
+
+    def senses(self, probabilities: Array, examples: int = 0) -> list[Sense]:
+        """Groups of senses, likeliest first, each under the name of its likeliest member."""
+        inventory, found = self.inventory, []
+        ids, of_documents = self._read_occurrences if examples else ([], np.zeros((0, len(inventory))))
+        for group in np.unique(inventory.groups):
+            members = [n for n in largest(probabilities, len(inventory)) if inventory.groups[n] == group]
+            top, *others = (inventory.candidates[n] for n in members)
+            shares = of_documents[:, members].sum(axis=1)
+            shown = [ids[n] for n in largest(shares, max(examples, 1)) if shares[n] > 0.5]
+            found.append(
+                Sense(top.name, top.gloss, float(probabilities[members].sum()), [one.name for one in others], shown)
+            )
+        return sorted(found, key=lambda sense: -sense.probability)
+
+    @cached_property
+    def _read_occurrences(self) -> tuple[list[str], Array]:
+        if not self.occurrences:
+            return [], np.zeros((0, len(self.inventory)))
+        return [record.document.id for record in self.occurrences.records], self.in_documents(self.occurrences)
+
+    @cached_property
+    def _translation(self) -> SenseTranslation | None:
+        own = self._resources
+        return SenseTranslation.fit(self.inventory, self.occurrences, own.generation, own.wordnet, own.encodings_of)
+
+    def _translation_evidence(self, translation: SenseTranslation, documents: Documents) -> Array:
+        """For those of the word's occurrences that have a picture. It is worked out once for all of them."""
+        if not self._translated and self.occurrences:
+            own = zip(self.occurrences.places, self.occurrences.records, strict=True)
+            digests = {place: record.digests[0] for place, record in own if record.digests}
+            if digests:
+                evidence = translation.evidence(self._resources.encodings_of(list(digests.values())))
+                self._translated = dict(zip(digests, evidence, strict=True))
+        nothing = np.zeros(len(self.inventory), "f4")
+        return np.stack([self._translated.get(place, nothing) for place in documents.places])
+
+
+class SenseReader:
+    """The readers of one generation's words."""
+
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+        self._readers = lru_cache(REMEMBERED_WORDS)(lambda word, wanted: WordReader(word, wanted, resources))
+        self.wordnet_names = lru_cache(REMEMBERED_WORDS)(self._wordnet_names)
+
+    def of(self, word: str, wanted: str | None = None) -> WordReader:
+        """The word's reader, whose encoder has read the `wanted` sense too."""
+        reader = self._readers(word, None)
+        unread = any(one.name == wanted and one.vector is None for one in reader.inventory.candidates)
+        return self._readers(word, wanted) if unread and reader.inventory.vector is not None else reader
+
+    def _wordnet_names(self, word: str) -> list[str]:
+        return [synset.name for synset, _ in noun_senses(word, self.resources.wordnet)]
+
+
+def _cosines(vector: Array | None, directions: Sequence[Array | None]) -> Array:
+    return np.array([[np.nan if vector is None or one is None else one @ vector for one in directions]], "f4")

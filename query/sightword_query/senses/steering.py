@@ -1,0 +1,205 @@
+"""Senses in search: choosing the one that a query means, and showing that there are several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from sightword_engine.analysis import STOP_WORDS, content_terms, words
+from sightword_engine.arrays import Array, unit
+from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.errors import SightwordError
+from sightword_query.cues import Cue, with_vector
+from sightword_query.hits import Choice, Hit, Hits
+from sightword_query.searcher import Options, Searcher
+from sightword_query.senses import model
+from sightword_query.senses.documents import Documents, holding
+from sightword_query.senses.induction import MIN_DOCUMENTS, lie_apart, likeness
+from sightword_query.senses.reader import SenseReader, WordReader
+
+SHORT_QUERY = 3  # content words. In a longer query the encoder settles senses by itself
+EXAMINED = 40  # hits beyond those asked for, which may move up or show another sense
+SURE = 0.8
+OTHER_SENSE = 0.15  # a document this unlikely to have the chosen sense is about another
+ON_TOPIC = 0.02  # the score from which a hit counts as being about the word
+MINORITY_SCORE = 0.02  # of the best hit's score, for a hit to show a second sense
+SENSE_PULL = 1.5  # of a chosen sense's description on the query's vector
+ALIKE = 0.88  # senses whose descriptions are this close are not worth a word to the user
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The sense that a query means by one word."""
+
+    reader: WordReader
+    sense: int
+    choice: Choice
+
+
+@dataclass(frozen=True)
+class Steering:
+    """One search. With `literal`, hits are only weighted: none is dropped, moved in or regrouped."""
+
+    searcher: Searcher
+    readers: SenseReader
+    options: Options
+    literal: bool
+
+    def search(self, text: str, cue: Cue, image_cues: list[Cue], pictures: Sequence[PictureEncoding]) -> Hits:
+        """Search for a text, with or without pictures."""
+        options, content = self.options, [word for word in words(text) if word not in STOP_WORDS]
+        cues = [*image_cues, cue]
+        if options.sense:
+            return self._steered(cue, image_cues, [self._asked_for(content, options.sense)], asked=True)
+        if len(content) > SHORT_QUERY + bool(pictures) or options.only or not options.senses:
+            return Hits(self.searcher.search(cues, options))
+        ambiguous = [
+            self.readers.of(word) for word in dict.fromkeys(content) if self._may_be_ambiguous(word, content, pictures)
+        ]
+        ambiguous = [reader for reader in ambiguous if len(set(reader.inventory.groups)) > 1]
+        if pictures or len(content) > 1:
+            vector = cue.plain.direction if cue.plain else None
+            picks = [_pick(reader, pictures, text if len(content) > 1 else "", vector) for reader in ambiguous]
+            return self._steered(cue, image_cues, [pick for pick in picks if pick], asked=False)
+        return self._bare(cue, ambiguous[0]) if ambiguous else Hits(self.searcher.search(cues, options))
+
+    def _may_be_ambiguous(self, word: str, content: list[str], pictures: Sequence[PictureEncoding]) -> bool:
+        """A cheap test, so that most words never cost the encoder anything."""
+        wordnet, is_bare = self.readers.resources.wordnet, len(content) == 1 and not pictures
+        if (is_bare and self.literal) or not word.isalpha():
+            return False
+        written = len(holding(self.searcher.generation.parts, content_terms(word), 2 * MIN_DOCUMENTS))
+        known = len(self.readers.wordnet_names(word))
+        if wordnet and wordnet.part_of_speech(word) in "ar":
+            return False
+        # Beside other words, a sense matters only where texts have the word: the encoder reads the rest right.
+        return written >= 2 * MIN_DOCUMENTS or (known > 1 and (written > 0 or len(content) == 1))
+
+    def _asked_for(self, content: list[str], name: str) -> Pick:
+        phrases = list(dict.fromkeys([*map(" ".join, pairwise(content)), *content]))
+        for phrase in phrases:
+            if name in self.readers.wordnet_names(phrase) or name.startswith(f"{phrase.replace(' ', '_')}."):
+                reader = self.readers.of(phrase, name)
+                if name in reader.inventory.names:
+                    number = reader.inventory.names.index(name)
+                    sense = reader.senses(np.eye(len(reader.inventory))[number])[0]
+                    return Pick(reader, number, Choice(phrase, sense, "it was asked for"))
+        word = content[-1] if content else "WORD"
+        raise SightwordError(
+            f"No word of the query has the sense '{name}'. List a word's senses: sightword senses {word}"
+        )
+
+    def _steered(self, cue: Cue, image_cues: list[Cue], picks: list[Pick], *, asked: bool) -> Hits:
+        """Weigh each hit by how likely it is to have the chosen senses."""
+        if not picks:
+            return Hits(self.searcher.search([*image_cues, cue], self.options))
+        descriptions = [pick.reader.inventory.candidates[pick.sense].look for pick in picks]
+        if cue.plain and (asked or image_cues) and (known := [one for one in descriptions if one is not None]):
+            pull = SENSE_PULL / max(len(cue.terms), 1) * sum(known)
+            cue = with_vector(cue, unit(cue.plain.direction + pull), self.searcher.generation.models)
+        hits = self._examined([*image_cues, cue], 3)
+        for pick in picks if hits else ():
+            documents, groups = self._documents(hits), pick.reader.inventory.groups
+            of_senses = pick.reader.in_documents(documents)
+            of_group = of_senses[:, groups == groups[pick.sense]].sum(axis=1)
+            factors = (of_senses[:, pick.sense] if asked else of_group) / of_senses.max(axis=1)
+            written = documents.have(dict.fromkeys(content_terms(pick.choice.word), 1)) > 0
+            elsewhere = (of_group < OTHER_SENSE) & (written | np.array([hit.score >= ON_TOPIC for hit in hits]))
+            # A sense that was only inferred moves nothing but the hits that clearly mean another.
+            factors = factors if asked else np.where(elsewhere, factors, 1)
+            hits = [
+                replace(
+                    hit,
+                    score=hit.score * float(np.clip(factor, 1e-6, 1)),
+                    sense=pick.choice.sense.name if share > 0.5 else None,
+                )
+                for hit, factor, share, dropped in zip(hits, factors, of_group, elsewhere, strict=True)
+                if self.literal or not dropped
+            ]
+            if not hits:
+                break
+        return Hits(
+            sorted(hits, key=lambda hit: -hit.score)[: self.options.top], choices=[pick.choice for pick in picks]
+        )
+
+    def _bare(self, cue: Cue, reader: WordReader) -> Hits:
+        """If the hits really split, put each sense on the first page."""
+        hits, top = self._examined([cue], 1), self.options.top
+        about = [hit for hit in hits[: top + EXAMINED] if hit.score >= max(ON_TOPIC, MINORITY_SCORE * hits[0].score)][
+            :200
+        ]
+        if len(about) < 2:
+            return Hits(hits[:top])
+        documents, inventory = self._documents(about), reader.inventory
+        of_senses = reader.in_documents(documents)
+        of_groups = {
+            group: of_senses[:, inventory.groups == group].sum(axis=1) for group in np.unique(inventory.groups).tolist()
+        }
+        members = {group: np.flatnonzero(shares >= SURE) for group, shares in of_groups.items()}
+        fewest = 1 if len(about) < 20 else MIN_DOCUMENTS
+        contenders = sorted(
+            (group for group, own in members.items() if len(own) >= fewest), key=lambda group: -len(members[group])
+        )
+        distinct = contenders[:1]
+        if len(contenders) > 1:
+            likenesses = likeness(documents, inventory)
+            for group in contenders[1:]:
+                if all(
+                    _differ(reader, group, other) and lie_apart(likenesses, members[group], members[other])
+                    for other in distinct
+                ):
+                    distinct.append(group)
+        if len(distinct) < 2:
+            return Hits(hits[:top])
+        senses = []
+        for group in distinct:
+            sense = reader.senses(of_senses[members[group]].mean(axis=0))[0]
+            senses.append(replace(sense, probability=float(of_groups[group].mean())))
+            for position in np.flatnonzero(of_groups[group] > 0.5):
+                about[position].sense = sense.name
+        leaders = [members[group][0] for group in distinct][:top]
+        page = sorted({*leaders, *[n for n in range(len(hits)) if n not in leaders][: top - len(leaders)]})
+        shown = [hits[n] for n in page]
+        if self.options.group:
+            order = [*dict.fromkeys(hit.sense for hit in shown if hit.sense), None]
+            shown.sort(key=lambda hit: order.index(hit.sense))
+        return Hits(shown, senses=senses)
+
+    def _examined(self, cues: list[Cue], times: int) -> list[Hit]:
+        return self.searcher.search(cues, replace(self.options, top=self.options.top + times * EXAMINED))
+
+    def _documents(self, hits: list[Hit]) -> Documents:
+        parts = self.searcher.generation.parts
+        numbers = {id(part.segment): number for number, part in enumerate(parts)}
+        return Documents(parts, [(numbers[id(hit.segment)], hit.row) for hit in hits])
+
+
+def _pick(reader: WordReader, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> Pick | None:
+    """The sense that the evidence is sure of. The prior alone never chooses."""
+    inventory, evidence = reader.inventory, reader.query_evidence(pictures, context, vector)
+    posterior = model.probabilities(inventory, evidence)[0]
+    sense = reader.senses(posterior)[0]
+    number = inventory.names.index(sense.name)
+    group = inventory.groups == inventory.groups[number]
+
+    def share(*names: str) -> float:
+        return float(
+            model.probabilities(inventory, {name: evidence[name] for name in names if name in evidence})[0, group].sum()
+        )
+
+    prior = share()
+    if sense.probability < SURE or sense.probability * (1 - prior) < 2 * prior * (1 - sense.probability):
+        return None
+    sides = [("the picture", share(*model.PICTURE))] * bool(pictures) + [
+        ("the other words", share(*model.TEXT))
+    ] * bool(context)
+    reason = ", ".join(f"by {side} {probability:.2f}" for side, probability in sides)
+    return Pick(reader, number, Choice(inventory.word, sense, f"{reason}, by WordNet's counts alone {prior:.2f}"))
+
+
+def _differ(reader: WordReader, first: int, second: int) -> bool:
+    one, other = (reader.inventory.candidates[number] for number in (first, second))
+    if one.vector is None or other.vector is None or not (one.synset and other.synset):
+        return True
+    return bool(one.vector @ other.vector < ALIKE)
