@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WORDNET := .venv/nltk_data/corpora/wordnet
 
 .PHONY: demo test lint install
 
@@ -16,9 +17,19 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: .venv/installed
+install: .venv/installed .venv/wordnet-sought
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev,ocr,raw]"
 	touch $@
+
+# Where there is apt, unpack Debian's WordNet onto NLTK's data path; this needs no root.
+# Elsewhere, or if this fails, Sightword downloads it with NLTK.
+APT := -qq -o Dir::State::Lists=$(CURDIR)/.venv/apt -o Dir::Cache=$(CURDIR)/.venv/apt -o APT::Sandbox::User=$(shell id -un)
+.venv/wordnet-sought: | .venv/installed
+	-@test -d /usr/share/wordnet || test -d $(WORDNET) || ! command -v apt-get >/dev/null || ( \
+	  mkdir -p .venv/apt/partial $(dir $(WORDNET)) && cd .venv/apt && \
+	  apt-get $(APT) update && apt-get $(APT) download wordnet-base && dpkg-deb -x wordnet-base*.deb . && \
+	  cp -RL usr/share/wordnet $(CURDIR)/$(WORDNET) && cd .. && rm -rf apt )
+	@touch $@

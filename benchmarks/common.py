@@ -79,7 +79,7 @@ class Workbench:
             new = [text for text in set(texts) if store.get(encodings.text_digest(text)) is None]
             vectors = map(encodings.pack_text, in_parallel(encoder.text, new))
             store.put(dict(zip(map(encodings.text_digest, new), vectors, strict=True)))
-            return [vector.astype("f4") for vector in store.text_vectors(texts)]
+            return [encodings.unpack_text(store.required(encodings.text_digest(text))).astype("f4") for text in texts]
 
 
 def made_up_word(rng: random.Random) -> str:

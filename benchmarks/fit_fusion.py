@@ -23,7 +23,10 @@ from sightword_query.searcher import Options
 
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
 CALIBRATION = 0.3  # the weight of the logistic term
-PENALTY = 2e-4
+PENALTY = 6e-4
+# Odds fall almost in step with the size of a collection. This is not fitted: the tasks have too few sizes,
+# and experts that disagreed on it would favour one kind of document in a large collection.
+SIZE_WEIGHT = -0.8
 
 # Where the collection has taught the query's words, the encoder counts for less.
 DISCOUNTS = [
@@ -160,7 +163,10 @@ def fit(structure: dict[str, list[str]], samples: list[Sample]) -> dict[str, dic
         return value + penalised @ scaled**2, np.concatenate(gradient) / scale + 2 * penalised * scaled
 
     start = np.array([-8.0 if name == "1" else 0.0 if name in SIGNED else 0.2 for name in names]) * scale
-    limits = [(None if name in SIGNED else 0, None) for name in names]
+    limits = [
+        (SIZE_WEIGHT * spread,) * 2 if name == "size" else (None if name in SIGNED else 0, None)
+        for name, spread in zip(names, scale, strict=True)
+    ]
     best = minimize(loss, start, jac=True, bounds=limits, method="L-BFGS-B", options={"maxiter": 300, "maxcor": 40})
     return {
         applies: {name: round(float(weight), 3) for name, weight in zip(names, own, strict=True) if abs(weight) > 0.005}

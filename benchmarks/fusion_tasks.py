@@ -56,6 +56,15 @@ def _flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     asked = [(text, ids | {holder.get(id, id) for id in ids}) for text, ids in queries[::2]]
     yield Task("other captions", bench.index("task", bare + moved + captioned[2::3]), asked, 0.5)
 
+    few = [
+        row if number % 40 == 0 else {"id": row["id"], "image": row["image"]} for number, row in enumerate(captioned)
+    ]
+    few = [
+        {"id": row["id"], "text": captioned[number]["text"]} if number % 40 == 1 else row
+        for number, row in enumerate(few)
+    ]
+    yield Task("few captions", bench.index("task", few), queries[::2], 0.5)
+
     filler = (bench.data / "flickr8k-dev/train-captions.txt").read_text().splitlines()
     articles = [row | {"text": " ".join([row["text"], *rng.sample(filler, 6)])} for row in captioned[1::3]]
     yield Task("articles", bench.index("task", bare + articles + captioned[2::3]), queries[::2], 0.3)
@@ -99,6 +108,19 @@ def _cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         0.2,
         "image",
     )
+
+    # A few articles among many photos must not turn up for everything, yet be found for their own subject.
+    articles = [row for row in abstracts if row["id"] in {min(ids) for _, ids in queries[::5] if ids}]
+    photos = [row for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"][::9]
+    index = bench.index("task", articles + [{"id": f"c{row['id']}", "image": row["image"]} for row in photos])
+    words = sorted({tag for row in photos for tag in row["tags"]})
+    yield Task(
+        "few articles",
+        index,
+        [(word, {f"c{row['id']}" for row in photos if word in row["tags"]}) for word in words],
+        0.5,
+    )
+    yield Task("few articles, their subjects", index, queries, 0.2)
 
 
 def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
@@ -159,6 +181,7 @@ def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         for tags in [set(query["tags"])]
     ]
     yield Task("mixed corel", index, alike, 1, "image")
+    yield Task("tiny corel", bench.index("task", rows[::50]), alike, 0.5, "image")
 
     index = bench.index("task", keeping(train[:900], "image") + keeping(train[900:], "image", "tags"))
     yield Task("tagged corel", index, word_queries(train[:900]), 0.7, bare_only=True)

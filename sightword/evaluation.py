@@ -13,6 +13,7 @@ from sightword_engine.rows import MAX_FILE_BYTES, read_rows, resolve_path, split
 from sightword_query.hits import Hit
 
 DEPTH = 1000
+QUERY_KEYS = ("id", "_id", "text", "image")
 MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@1", "R@10", "R@100")
 AWKWARD_IN_ID = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
 
@@ -22,10 +23,10 @@ Qrels = dict[str, dict[str, int]]
 def read_queries(path: str | os.PathLike[str]) -> dict[str, Query]:
     """Queries by id, from JSON Lines with `id` and `text`, `image` or both."""
     queries: dict[str, Query] = {}
-    for place, row in read_rows(os.fspath(path)):
+    for place, row in read_rows(os.fspath(path), QUERY_KEYS):
         if isinstance(row, UnreadableError):
             raise row
-        known = split_row(row, ("id", "_id", "text", "image"))[0]
+        known = split_row(row, QUERY_KEYS)[0]
         id, text, image = known.get("id", known.get("_id")), known.get("text"), known.get("image") or []
         images = image if isinstance(image, list) else [image]
         if not isinstance(id, str | int) or not str(id).strip() or (text is None and not images):

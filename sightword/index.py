@@ -13,10 +13,10 @@ from sightword.senses import Senses
 from sightword.words import Words
 from sightword_engine import wordnet
 from sightword_engine.documents import Document, ImageInput
-from sightword_engine.errors import SightwordError
+from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.parallel import in_parallel
 from sightword_engine.reporting import Reporter
-from sightword_engine.store.catalog import FORMAT
+from sightword_engine.store.catalog import FORMAT, SourceOptions
 from sightword_engine.store.reports import Status, SyncReport
 from sightword_query.cues import image_cue, text_cue
 from sightword_query.filters import unknown_fields
@@ -71,18 +71,78 @@ class Index(Words, Senses):
         if wordnet.prepared(self._handle.reporter, download=True) is None:
             self._handle.reporter.warn(f"WordNet is missing, so a few features are off. {wordnet.MISSING}")
 
-    def sync(self, source: str | os.PathLike[str], *, force: bool = False, restore: bool = False) -> SyncReport:
+    def sync(
+        self,
+        source: str | os.PathLike[str],
+        *,
+        exclude: Sequence[str] | None = None,
+        columns: Mapping[str, str] | None = None,
+        ocr: bool | None = None,
+        force: bool = False,
+        restore: bool = False,
+    ) -> SyncReport:
         """Add, update and remove documents until the index agrees with a folder, a file or a manifest.
 
+        `exclude` holds globs to leave out, `columns` names a manifest's columns as in
+        `{"text": "caption"}`, and `ocr` reads the text inside pictures. These three are remembered.
         A sync that would drop most of a source is refused unless `force` is set. `restore` brings
         back the documents that `remove` took out of this source.
         """
-        from sightword_indexer.sources import list_source
+        from sightword_indexer.ocr import require_ocr
+        from sightword_indexer.sources import list_source, source_at
         from sightword_indexer.sync import Sync
 
-        listing = list_source(source)
+        found, options, earlier = source_at(source), SourceOptions(), {}
+        if self._handle.exists():
+            with self._handle.catalog() as catalog:
+                options, earlier = catalog.options(found), catalog.stamps(found)
+        options = SourceOptions(
+            options.exclude if exclude is None else [exclude] if isinstance(exclude, str) else list(exclude),
+            options.columns if columns is None else dict(columns),
+            options.ocr if ocr is None else ocr,
+        )
+        if options.ocr:
+            require_ocr()
+        listing = list_source(found, options, earlier)
         with self._handle.writer() as writer:
             return Sync(writer, listing).run(force=force, restore=restore)
+
+    def move_source(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
+        """Tell the index that a source is somewhere else now. Nothing is encoded again."""
+        from sightword_indexer.sources import source_at
+
+        self._require()
+        with self._handle.writer() as writer:
+            before, after = writer.source_named(old), source_at(new)
+            if before.kind != after.kind:
+                raise SightwordError(
+                    f"{before} was a {before.kind}, and {after} is a {after.kind}. Name the same kind."
+                )
+            writer.move(before, after)
+            writer.catalog.commit()
+            writer.publisher.publish()
+
+    def remove_source(self, source: str | os.PathLike[str]) -> int:
+        """Forget a source, and count the documents that go with it. A later sync adds it anew."""
+        self._require()
+        with self._handle.writer() as writer:
+            before = len(writer.catalog)
+            writer.catalog.drop_source(writer.source_named(source))
+            writer.catalog.commit()
+            writer.publisher.publish()
+            return before - len(writer.catalog)
+
+    def check(self) -> list[str]:
+        """Find what is damaged or missing, and make it again. Returns what it found."""
+        from sightword_indexer import repair
+        from sightword_indexer.writer import write_lock
+
+        self._require()
+        with storage_errors(self.path), write_lock(self.path, self._handle.reporter):
+            findings = repair.set_aside_damaged_encodings(self.path)
+        self._handle.release()
+        with self._handle.writer() as writer:
+            return findings + repair.repair(writer)
 
     def add(self, documents: Document | Iterable[Document]) -> None:
         """Add documents, replacing by id. They are searchable on return. If one is bad, none is added."""

@@ -40,7 +40,7 @@ def test_a_word_finds_a_bare_picture_in_a_mixed_corpus():
     words = sparse.vstack([counts(WORDS), np.zeros((2, 4))], format="csr")
     shapes = sparse.vstack([counts(SHAPES), [[1, 1, 0, 0, 0], [0, 0, 0, 0, 1]]], format="csr")
     lsi = Lsi.fit(np.arange(4), words, shapes)
-    bare_tree, bare_sun = lsi.fold_documents(words, shapes)[3:] @ lsi.fold_words(np.array([0]))
+    bare_tree, bare_sun = lsi.fold_documents(words, shapes)[3:] @ unit(lsi.fold_words(np.array([0])))
     assert bare_tree > 0.9 > 0.1 > bare_sun
 
 

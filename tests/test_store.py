@@ -114,9 +114,9 @@ def test_derived_files_are_rebuilt_without_the_pictures(index, tmp_path):
     ):
         index.close()
         damage()
-        with pytest.raises(SightwordError, match="sightword learn"):
+        with pytest.raises(SightwordError, match="sightword check"):
             index.search("a sailing boat")
-        index.learn()
+        assert index.check()
         assert index.search("a sailing boat") == before
 
 

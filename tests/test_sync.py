@@ -20,9 +20,8 @@ def folder(tmp_path):
 def test_a_folder_gives_pictures_captions_and_texts(index, folder):
     report = index.sync(folder)
     assert (report.added, report.ignored) == (4, {".xyz": 1})
-    assert index.get(str(folder / "a.png")) == Document(
-        str(folder / "a.png"), str(folder / "a.png"), text="Regatta at Quillby"
-    )
+    path, size = str(folder / "a.png"), {"width": 256, "height": 256}
+    assert index.get(path) == Document(path, path, text="Regatta at Quillby", fields=size)
     assert index.status().kinds == {"picture": 2, "text": 1, "both": 1}
 
 

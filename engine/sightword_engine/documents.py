@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 MAX_TEXT_BYTES = 32 << 20
+MAX_PICTURES = 200  # of one document
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ ImageInput: TypeAlias = Union[str, PathLike[str], bytes, "Image.Image", EncodedP
 class Document:
     """Pictures, text or both. `image` is the main picture and `images` holds any further ones.
 
-    `title`, `text` and `tags` are searched as text. `fields` are for filters only.
+    `title`, `text` and `tags` are searched as text. `fields` are for filters only. `captions`, if
+    given, says for each picture which words describe it, and only serves learning.
     """
 
     id: str
@@ -35,6 +37,7 @@ class Document:
     tags: Sequence[str] = field(default_factory=list)
     fields: Mapping[str, Any] = field(default_factory=dict)
     images: Sequence[ImageInput] = field(default_factory=list)
+    captions: Sequence[str] = field(default_factory=list)
 
     @property
     def pictures(self) -> list[ImageInput]:

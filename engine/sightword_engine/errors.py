@@ -28,4 +28,7 @@ def storage_errors(folder: Path) -> Iterator[None]:
         cause = getattr(error, "strerror", None) or error
         raise SightwordError(f"Cannot use {folder}: {cause}. Check its permissions and the free space.") from error
     except sqlite3.DatabaseError as error:
-        raise SightwordError(f"The index {folder} is damaged: {error}. Restore a backup, or index anew.") from error
+        raise SightwordError(
+            f"The index {folder} is damaged: {error}. Run `sightword check`. If that names the catalog, "
+            "restore a backup, or move catalog.sqlite away and sync again: the encodings are kept."
+        ) from error

@@ -10,6 +10,7 @@ from typing import BinaryIO
 from sightword_engine.errors import UnreadableError
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp1251", "cp932", "gb18030")
+RAW_EXTENSIONS = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
@@ -26,16 +27,27 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
         raise UnreadableError(path, f"{cause}; check the path and its permissions") from error
 
 
-def read_text(path: str | Path, limit: int) -> str:
-    """The text of a file in whatever encoding it was saved, with plain line ends."""
+def decode_text(data: bytes) -> str:
+    """Text in whatever encoding it was saved."""
     import chardet
 
-    data = read_bytes(path, limit)
-    encoding = chardet.detect(data, max_bytes=limit, include_encodings=ENCODINGS)["encoding"]
-    text = data.decode(encoding or "utf-8", "replace")
+    return data.decode(
+        chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "utf-8", "replace"
+    )
+
+
+def read_text(path: str | Path, limit: int) -> str:
+    """The text of a file, with plain line ends."""
+    text = decode_text(read_bytes(path, limit))
     if "\0" in text:
         raise UnreadableError(path, "not a text file; save it as UTF-8 text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def extension(name: str) -> str:
+    """In lower case, with its dot."""
+    dot = name.rfind(".")
+    return name[dot:].lower() if dot > 0 else ""
 
 
 @contextmanager

@@ -3,17 +3,21 @@
 import hashlib
 import io
 import os
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, UnidentifiedImageError
 
 from sightword_engine.documents import ImageInput
 from sightword_engine.errors import UnreadableError
-from sightword_engine.files import read_bytes
+from sightword_engine.files import RAW_EXTENSIONS, extension, read_bytes
 
 MAX_PICTURE_BYTES = 512 << 20
-MAX_JPEG_PIXELS = 500_000_000  # JPEG is decoded at an eighth of its size; Pillow's own limit guards the rest
+MAX_JPEG_PIXELS = 400_000_000  # JPEG is decoded at an eighth of its size
+MAX_PIXELS = 220_000_000
+LARGE_PIXELS = 40_000_000  # such pictures are decoded one at a time
 FORMATS = ("PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF")  # a closed list: some of Pillow's others run programs
 JPEG_END = b"\xff\xd9"
 TURNS = {
@@ -25,6 +29,9 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+
+
+_large_pictures = threading.RLock()
 
 
 class PictureData:
@@ -47,33 +54,89 @@ class PictureData:
         size = b"" if isinstance(self._content, bytes) else repr(self._content.size).encode()
         return hashlib.sha256(size + content).hexdigest()[:32]
 
+    def header(self) -> Image.Image:
+        """The picture with its metadata, not yet decoded."""
+        with self._explained():
+            if not isinstance(self._content, bytes):
+                return self._content
+            return _open_raw(self._content) if extension(self.place) in RAW_EXTENSIONS else _open(self._content)
+
     def pixels(self, side: int) -> Image.Image:
         """Upright and in RGB. It may come reduced, though not to under `side` pixels either way."""
+        image = self.header()
+        with self._explained():
+            if isinstance(self._content, bytes) and isinstance(image, JpegImagePlugin.JpegImageFile):
+                large = bool(image.info.get("progressive")) and image.width * image.height > LARGE_PIXELS
+                image.draft("RGB", (side, side))
+            else:
+                large = image.width * image.height > LARGE_PIXELS
+            with _room_for_a_large_picture() if large else nullcontext():
+                return _as_shown(image, side)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            return _as_shown(_open(self._content, side) if isinstance(self._content, bytes) else self._content, side)
+            yield
+        except ImportError as error:
+            raise UnreadableError(self.place, 'camera RAW needs the raw extra: pip install ".[raw]"') from error
         except UnidentifiedImageError as error:
             cause = "not a picture in a known format" if self._content else "the file is empty"
             raise UnreadableError(self.place, f"{cause}; replace or remove it") from error
         except (Image.DecompressionBombError, MemoryError) as error:
-            raise UnreadableError(self.place, "too many pixels; save a smaller copy") from error
+            raise UnreadableError(
+                self.place, f"too many pixels (the limit is {MAX_PIXELS // 10**6} million); save a smaller copy"
+            ) from error
         except Exception as error:  # decoders raise all kinds of errors on damaged data
             raise UnreadableError(self.place, f"damaged picture ({error}); replace or remove it") from error
 
 
-def _open(data: bytes, side: int) -> Image.Image:
+def _open(data: bytes) -> Image.Image:
+    image: Image.Image
     if data.startswith(b"\xff\xd8\xff"):
         # With an end marker added, a cut-off file is decoded as far as it goes.
-        jpeg = JpegImagePlugin.JpegImageFile(io.BytesIO(data if data.endswith(JPEG_END) else data + JPEG_END))
-        if jpeg.width * jpeg.height > MAX_JPEG_PIXELS:
-            raise Image.DecompressionBombError
-        jpeg.draft("RGB", (side, side))
-        return jpeg
-    if data[4:8] == b"ftyp" and b"avif" not in data[8:32] and b"avis" not in data[8:32]:
-        import pillow_heif
+        image = JpegImagePlugin.JpegImageFile(io.BytesIO(data if data.endswith(JPEG_END) else data + JPEG_END))
+    elif data[4:8] == b"ftyp" and b"avif" not in data[8:32] and b"avis" not in data[8:32]:
+        from pillow_heif import HeifImageFile
 
-        heif: Image.Image = pillow_heif.open_heif(io.BytesIO(data)).to_pillow()
-        return heif
-    return Image.open(io.BytesIO(data), formats=FORMATS)
+        image = HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
+    else:
+        try:
+            image = Image.open(io.BytesIO(data), formats=FORMATS)
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            with _room_for_a_large_picture():
+                image = Image.open(io.BytesIO(data), formats=FORMATS)
+    if image.width * image.height > (MAX_JPEG_PIXELS if image.format == "JPEG" else MAX_PIXELS):
+        raise Image.DecompressionBombError
+    return image
+
+
+def _open_raw(data: bytes) -> Image.Image:
+    """The preview that the camera stored, turned as the camera was held."""
+    import rawpy
+
+    with rawpy.imread(io.BytesIO(data)) as raw:
+        preview, flip = raw.extract_thumb(), raw.sizes.flip
+    image = _open(preview.data) if isinstance(preview.data, bytes) else Image.fromarray(preview.data)
+    exif = image.getexif()
+    with suppress(Exception):  # most RAW formats are TIFF underneath, and say more than their preview does
+        own = Image.Exif()
+        own.load(data)
+        for tag in (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.DateTime, ExifTags.Base.ImageDescription):
+            exif.update({tag: own[tag]} if tag in own and tag not in exif else {})
+    exif.setdefault(ExifTags.Base.Orientation, {3: 3, 5: 8, 6: 6}.get(flip, 1))
+    return image
+
+
+@contextmanager
+def _room_for_a_large_picture() -> Iterator[None]:
+    """One at a time. Pillow's own limit is a global, so it is raised to ours only for this long."""
+    with _large_pictures:
+        usual = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = usual and max(usual, MAX_PIXELS)
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
 
 
 def _as_shown(image: Image.Image, side: int) -> Image.Image:
@@ -81,8 +144,15 @@ def _as_shown(image: Image.Image, side: int) -> Image.Image:
     turn = None
     with suppress(Exception):  # junk EXIF costs the rotation, not the picture
         turn = TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    factor = min(image.size) // (2 * side)
+    if image.width * image.height > LARGE_PIXELS:  # thinned first, so that no second copy is made at full size
+        step = max(2, factor // 3)
+        image, factor = (
+            image.resize((-(-image.width // step), -(-image.height // step)), Image.Resampling.NEAREST),
+            factor // step,
+        )
     image = _eight_bit(image)
-    if (factor := min(image.size) // (2 * side)) > 1:
+    if factor > 1:
         image = image.reduce(factor)
     if image.mode == "RGBA":
         image = _on_contrasting_ground(image)

@@ -1,37 +1,31 @@
-"""Files of rows that users write: manifests and queries."""
+"""Files of rows that users write: manifests and queries, as JSON Lines, JSON, CSV or TSV."""
 
+import csv
+import io
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
+from itertools import islice
 from typing import Any
 
 from sightword_engine.errors import UnreadableError
-from sightword_engine.files import read_text
+from sightword_engine.files import extension, read_text
 
-MAX_FILE_BYTES = 2 << 30
+MAX_FILE_BYTES = 1 << 30
+HEADER_WITHIN = 30  # rows of a table
+SEPARATORS = ",;\t|"
 
 Row = dict[str, Any]
+Rows = Iterator[tuple[str, Row | UnreadableError]]
 
 
-def read_rows(path: str) -> Iterator[tuple[str, Row | UnreadableError]]:
-    """Each row of a JSON Lines file or a JSON list, or what is wrong with it, and where it stands."""
+def read_rows(path: str, expected: Collection[str]) -> Rows:
+    """Each row, or what is wrong with it, and where it stands. A table's header has an `expected` name."""
     text = read_text(path, MAX_FILE_BYTES)
-    with suppress(ValueError, RecursionError):  # JSON Lines fails here at its second line
-        whole = json.loads(text)
-        for number, row in enumerate(whole if isinstance(whole, list) else [whole], 1):
-            yield _checked(f"{path}, row {number}", row)
-        return
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            place = f"{path}, line {number}"
-            try:
-                yield _checked(place, json.loads(line.strip().lstrip("\ufeff")))
-            except (ValueError, RecursionError) as error:
-                cause = getattr(error, "msg", "too long or too deeply nested")
-                yield place, UnreadableError(place, f"not valid JSON ({cause}); write one JSON object on each line")
+    return _table_rows(text, path, expected) if extension(path) in (".csv", ".tsv") else _json_rows(text, path)
 
 
 def split_row(row: Row, keys: Sequence[str]) -> tuple[Row, Row]:
@@ -51,12 +45,86 @@ def resolve_path(path: str, folder: str) -> str:
 
     `package:skimage/data/coffee.png` is a file of an installed Python package, which is not imported.
     """
-    if (match := re.fullmatch(r"package:(\w+)/(.+)", path)) and (found := find_spec(match[1])) and found.origin:
-        folder, path = os.path.dirname(found.origin), match[2]
+    if match := re.fullmatch(r"package:(\w+)/(.+)", path):
+        with suppress(ValueError):
+            if (found := find_spec(match[1])) and found.origin:
+                folder, path = os.path.dirname(found.origin), match[2]
     written = os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
     tidy = path.strip().replace("\\", "/")
     return written if tidy == path or os.path.exists(written) else resolve_path(tidy, folder)
 
 
-def _checked(place: str, row: Any) -> tuple[str, Row | UnreadableError]:
-    return place, row if isinstance(row, dict) else UnreadableError(place, 'not a JSON object; write {"id": ...}')
+def _json_rows(text: str, path: str) -> Rows:
+    def checked(place: str, row: Any) -> tuple[str, Row | UnreadableError]:
+        return place, row if isinstance(row, dict) else UnreadableError(place, 'not a JSON object; write {"id": ...}')
+
+    with suppress(ValueError, RecursionError):  # JSON Lines fails here at its second line
+        whole = json.loads(text)
+        for number, row in enumerate(whole if isinstance(whole, list) else [whole], 1):
+            yield checked(f"{path}, row {number}", row)
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            place = f"{path}, line {number}"
+            try:
+                yield checked(place, json.loads(line.strip().lstrip("\ufeff")))
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", "too long or too deeply nested")
+                yield place, UnreadableError(place, f"not valid JSON ({cause}); write one JSON object on each line")
+
+
+def _table_rows(text: str, path: str, expected: Collection[str]) -> Rows:
+    """Rows are numbered as a spreadsheet shows them. Cells are trimmed, and an empty one is as good as absent."""
+    separator, header_row = _find_header(text, path, expected)
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=separator != "\t")
+    header: list[str] = []
+    number = 0
+    try:
+        for number, raw in enumerate(rows, 1):
+            cells, place = [cell.strip() for cell in raw], f"{path}, row {number}"
+            if number == header_row:
+                header = cells
+                if twice := [
+                    name for name in header if name and [one.lower() for one in header].count(name.lower()) > 1
+                ]:
+                    raise UnreadableError(place, f"two columns are named '{twice[0]}'; rename one")
+            elif not header or not any(cells) or cells == header:
+                continue
+            elif any(cells[len(header) :]):
+                yield (
+                    place,
+                    UnreadableError(
+                        place, f"more cells than the header has; put quotes around text with a '{separator}'"
+                    ),
+                )
+            elif (
+                rows.line_num > number
+                and separator == "\t"
+                and any(cell.count("\t") and "\n" in cell for cell in cells)
+            ):
+                raise csv.Error("a quote is never closed")
+            else:
+                filled = zip(header, cells + [""] * len(header), strict=False)
+                yield place, {name: cell for name, cell in filled if name and (cell or name.lower() in expected)}
+    except csv.Error as error:
+        raise UnreadableError(
+            f"{path}, near row {number + 1}", f"{error}; check the quotes, and the length of the cells"
+        ) from error
+
+
+def _find_header(text: str, path: str, expected: Collection[str]) -> tuple[str, int]:
+    """The separator and the row that give the most expected names. A title may stand above the header."""
+    best, found = (0, 0), ("", 0)
+    for separator in SEPARATORS:
+        with suppress(csv.Error):
+            rows = csv.reader(io.StringIO(text[: 1 << 20]), delimiter=separator, skipinitialspace=True)
+            for number, cells in enumerate(islice(rows, HEADER_WITHIN), 1):
+                names = {cell.strip().lower() for cell in cells} - {""}
+                merit = len(names.intersection(expected)), len(names)
+                # Further down, only more names make a better header: a cell of data may read "text" too.
+                if merit[0] > best[0] or (merit[0] and merit > best and number <= found[1]):
+                    best, found = merit, (separator, number)
+    if not found[0]:
+        advice = "add a header row, or name the columns with --column text=NAME"
+        raise UnreadableError(path, f"no column is named {', '.join(sorted(expected))}; {advice}")
+    return found

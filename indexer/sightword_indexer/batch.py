@@ -1,5 +1,6 @@
 """Documents with their encodings, as arrays for training and for building a segment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,7 +40,7 @@ class Batch:
         encodings: Encodings,
         codebook: Codebook | None,
         *,
-        reads_text: bool,
+        text_vectors: Callable[[list[str]], list[Array]] | None,
         fit_codebook: bool = False,
     ) -> None:
         self.records = records
@@ -57,8 +58,8 @@ class Batch:
         vectors = self.placed.vectors if self.placed else _stack([picture.vector for picture in pictures])
         self.pictures = Encoded(vectors, counts)
 
-        pieces = [passages(record.text) if reads_text else [] for record in records]
-        vectors = _stack(encodings.text_vectors(passage for piece in pieces for passage in piece))
+        pieces = [passages(record.text) if text_vectors else [] for record in records]
+        vectors = _stack(text_vectors([passage for piece in pieces for passage in piece]) if text_vectors else [])
         self.passages = Encoded(vectors, np.array([len(piece) for piece in pieces], "i8"))
 
     def __len__(self) -> int:

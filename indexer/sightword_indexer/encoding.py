@@ -3,9 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-
-import numpy as np
+from itertools import zip_longest
 
 from sightword_engine.arrays import Array
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
@@ -15,8 +13,17 @@ from sightword_engine.parallel import in_parallel
 from sightword_engine.passages import passages
 from sightword_engine.pictures import PictureData
 from sightword_engine.reporting import Reporter
-from sightword_engine.store.encodings import Encodings, pack_picture, pack_text, text_digest
+from sightword_engine.store.encodings import (
+    Encodings,
+    lettering_digest,
+    pack_picture,
+    pack_text,
+    text_digest,
+    unpack_text,
+)
 from sightword_engine.store.records import Record
+from sightword_indexer.ocr import SIDE as OCR_SIDE
+from sightword_indexer.ocr import read_text_in
 
 
 class DocumentEncoder:
@@ -30,30 +37,46 @@ class DocumentEncoder:
         self._store_lock = threading.Lock()
         self._content_locks = [threading.Lock() for _ in range(1024)]  # copies side by side are encoded once
 
-    def encode(self, document: Document, names: str = "") -> tuple[Record, list[UnreadableError]]:
+    def encode(self, document: Document, names: str = "", *, ocr: bool = False) -> tuple[Record, list[UnreadableError]]:
         """The record, without any picture that cannot be read, and what was wrong with those."""
         pictures: list[ImageInput] = []
-        digests, failures = [], []
-        for picture in document.pictures:
+        digests, captions, lettering, failures = [], [], [], []
+        for picture, caption in zip_longest(document.pictures, document.captions, fillvalue=""):
             try:
-                digests.append(self._picture(picture))
-                pictures.append(picture if isinstance(picture, str) else EncodedPicture(digests[-1]))
+                digest, text = self._picture(picture, ocr=ocr)
             except UnreadableError as error:
-                failures.append(error)
-        record = Record(replace(document, image=pictures[0] if pictures else None, images=pictures[1:]), digests, names)
+                failures.append(
+                    error
+                    if isinstance(picture, str)
+                    else UnreadableError(document.id, f"a picture in it: {error.cause}")
+                )
+                continue
+            pictures.append(picture if isinstance(picture, str) else EncodedPicture(digest))
+            digests.append(digest)
+            captions.append(caption)
+            lettering.append(text)
+        if any(lettering):  # searchable, but it does not describe the picture and so must not teach
+            captions = [caption or document.text[:400] or " " for caption in captions]
+            document = replace(document, text="\n".join(filter(None, [document.text, *lettering])))
+        document = replace(
+            document, image=next(iter(pictures), None), images=pictures[1:], captions=captions * any(captions)
+        )
+        record = Record(document, digests, names)
         for passage in passages(record.text) if self.reads_text else []:
-            self._ensure(text_digest(passage), partial(self._text, passage))
+            self._ensure_text(passage)
         return record, failures
 
-    def word_vectors(self, words: list[str], reporter: Reporter) -> Array | None:
-        """The encoder's own idea of each word, or None if it reads no text."""
-        if not self.reads_text:
-            return None
-        done = in_parallel(lambda word: self._ensure(text_digest(word), partial(self._text, word)), words)
-        for _ in reporter.track(done, "Encoding words", len(words), "words"):
-            pass
-        self.commit()
-        return np.stack(self._encodings.text_vectors(words), dtype="f4")
+    def text_vectors(self, texts: list[str], reporter: Reporter) -> list[Array]:
+        """The vector of each text, encoded now if it is not in the store."""
+        found = [self._encodings.get(text_digest(text)) for text in texts]
+        if new := [text for text, data in zip(texts, found, strict=True) if data is None]:
+            for _ in reporter.track(in_parallel(self._ensure_text, new), "Encoding words", len(new), "words"):
+                pass
+            self.commit()
+        return [
+            unpack_text(data or self._encodings.required(text_digest(text)))
+            for text, data in zip(texts, found, strict=True)
+        ]
 
     def commit(self) -> None:
         """Store the encodings made so far."""
@@ -61,26 +84,32 @@ class DocumentEncoder:
             self._encodings.put(self._fresh)
             self._fresh.clear()
 
-    def _picture(self, picture: ImageInput) -> str:
+    def _picture(self, picture: ImageInput, *, ocr: bool) -> tuple[str, str]:
+        """Its digest and, with `ocr`, the text in it."""
         if isinstance(picture, EncodedPicture):
-            if not self._has(picture.digest):
-                raise UnreadableError("the picture", "it was encoded by another index; give the picture itself")
-            return picture.digest
+            if not self._get(picture.digest):
+                raise UnreadableError("the picture", "this index has no encoding of it; give the picture itself")
+            return picture.digest, ""
         data = PictureData(picture)
         digest = data.digest()
         self._ensure(digest, lambda: pack_picture(self._encoder.picture(data.pixels(self._encoder.side))))
-        return digest
+        if not ocr:
+            return digest, ""
+        return digest, self._ensure(
+            lettering_digest(digest), lambda: read_text_in(data.pixels(OCR_SIDE)).encode()
+        ).decode()
 
-    def _text(self, passage: str) -> bytes:
-        return pack_text(self._encoder.text(passage))
+    def _ensure_text(self, text: str) -> None:
+        self._ensure(text_digest(text), lambda: pack_text(self._encoder.text(text)))
 
-    def _ensure(self, digest: str, encode: Callable[[], bytes]) -> None:
+    def _ensure(self, digest: str, encode: Callable[[], bytes]) -> bytes:
         with self._content_locks[hash(digest) % len(self._content_locks)]:
-            if not self._has(digest):
+            if (encoding := self._get(digest)) is None:
                 encoding = encode()
                 with self._store_lock:
                     self._fresh[digest] = encoding
+            return encoding
 
-    def _has(self, digest: str) -> bool:
+    def _get(self, digest: str) -> bytes | None:
         with self._store_lock:
-            return digest in self._fresh or self._encodings.get(digest) is not None
+            return self._fresh[digest] if digest in self._fresh else self._encodings.get(digest)

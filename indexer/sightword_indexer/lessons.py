@@ -24,18 +24,18 @@ NEWS_SHARE = 0.25  # a word is learned again once its pictures have grown by thi
 Label = tuple[Origin, str]  # TAG or FOLDER with the folded words, or CAPTION with a stem
 
 
-def caption_of(record: Record) -> str:
-    """The running text that describes a document's pictures."""
-    text = record.document.text
+def caption_of(record: Record, picture: int) -> str:
+    """The running text that describes one of a document's pictures: its own caption, or the document's opening."""
+    text = "".join(record.document.captions[picture : picture + 1]) or record.document.text
     opening = text if len(text) <= CAPTION_CHARACTERS else text[:CAPTION_CHARACTERS].rpartition(" ")[0]
     return f"{record.document.title[:CAPTION_CHARACTERS]}.\n{opening or text[:CAPTION_CHARACTERS]}"
 
 
-def labels_of(record: Record) -> dict[Label, str]:
-    """What a document says of its pictures, each with its spelling."""
+def labels_of(record: Record, picture: int) -> dict[Label, str]:
+    """What a document says of one of its pictures, each with its spelling."""
     labels = {
         (Origin.CAPTION, stem(word)): spelling
-        for word, spelling in spelled_words(caption_of(record))
+        for word, spelling in spelled_words(caption_of(record, picture))
         if word not in STOP_WORDS and len(word) > 1 and not word.isdigit()
     }
     labels |= {(Origin.TAG, key): tag for tag in record.document.tags if (key := " ".join(words(tag)))}
@@ -51,7 +51,8 @@ def teaches_something(records: Iterable[Record], known: Vocabulary | None) -> bo
     """Whether documents that the models have not seen bring a new word, or many more pictures of an old one."""
     met: Counter[Label] = Counter()
     for record in records:
-        met.update(label for label in (labels_of(record) if record.digests else ()) if label[0] != Origin.FOLDER)
+        for picture in range(len(record.digests)) if record.text else ():
+            met.update(label for label in labels_of(record, picture) if label[0] != Origin.FOLDER)
     for (origin, key), count in met.items():
         if count >= max(2, MIN_PICTURES[origin]):
             found = list(known.found_in(key)) if known else []
@@ -77,8 +78,9 @@ class Lessons:
         pictures: dict[Label, set[int]] = defaultdict(set)
         spellings: dict[Label, Counter[str]] = defaultdict(Counter)
         for revision, record in records:
-            labels = labels_of(record) if record.digests else {}
-            for digest in record.digests if labels else ():
+            for picture, digest in enumerate(record.digests):
+                if not (labels := labels_of(record, picture)):
+                    continue
                 if numbers.setdefault(digest, len(numbers)) == len(revisions):
                     revisions.append(revision)
                 for label, spelling in labels.items():

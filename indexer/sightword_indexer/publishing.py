@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,9 @@ class Publisher:
         else:
             del batch
             segments = self._write_segments(revisions, models)
+        self.encodings.keep_lettering_of(
+            digest for record in self.catalog.records(revisions) for digest in record.digests
+        )
         models_file = generation.write(self.folder, models)
         generation.publish(self.folder, Contents(models_file, segments, len(revisions), int(revisions.max(initial=0))))
 
@@ -102,4 +106,5 @@ class Publisher:
     def _batch(self, revisions: Array, models: Models | None) -> Batch:
         """Placed in the codebook of `models`, or in a new one."""
         records, codebook = list(self.catalog.records(revisions)), models.codebook if models else None
-        return Batch(records, self.encodings, codebook, reads_text=self.encoder.reads_text, fit_codebook=not models)
+        text_vectors = partial(self.encoder.text_vectors, reporter=self.reporter) if self.encoder.reads_text else None
+        return Batch(records, self.encodings, codebook, text_vectors=text_vectors, fit_codebook=not models)

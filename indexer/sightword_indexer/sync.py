@@ -1,5 +1,6 @@
 """Making the catalog agree with a source."""
 
+import os
 import time
 
 from sightword_engine.errors import SightwordError, UnreadableError
@@ -23,6 +24,7 @@ class Sync:
     def __init__(self, writer: Writer, listing: Listing) -> None:
         self._writer, self._catalog = writer, writer.catalog
         self._listing, self._source = listing, listing.source
+        self._follow_a_moved_source()
         self._known = self._catalog.stamps(self._source)
         self._report = SyncReport(ignored=dict(listing.ignored.most_common()))
 
@@ -33,10 +35,16 @@ class Sync:
         gone = {name for name in self._known.keys() - entries.keys() if not name.startswith(unseen)}
         if not force:
             self._refuse_great_loss(len(gone))
+        catalog.put_source(source, self._listing.options)
         if restore:
             catalog.forget_removals(source)
         removed, failed = catalog.removals(source), catalog.problem_stamps(source)
-        settled = {name for name, stamp in failed.items() if name in entries and entries[name].stamp == stamp}
+        # An entry's further problems are filed under its name, a NUL and a number.
+        settled = {
+            name
+            for name, stamp in failed.items()
+            if (entry := entries.get(name.partition("\0")[0])) and entry.stamp == stamp
+        }
         changed = [name for name, entry in entries.items() if self._known.get(name) != entry.stamp]
         self._report.unchanged = len(entries) - len(changed)
         changed = [name for name in changed if name not in removed and name not in settled]
@@ -44,13 +52,31 @@ class Sync:
             self._writer.claim(entries[name].id, source)
 
         catalog.drop_problems(source, failed.keys() - settled)
+        for hint in self._listing.hints:
+            self._writer.reporter.note(hint)
         for failure in self._listing.failures:
-            self._skip(failure.place, "", failure)
+            self._skip(failure.place, failure.cause, failure, known=failed.get(failure.place) == failure.cause)
         catalog.drop(source, gone)
         self._report.removed = len(gone)
         self._encode(changed)
         self._writer.publisher.publish()
         return self._report
+
+    def _follow_a_moved_source(self) -> None:
+        """A new source that has most of the documents of one that has vanished is that one, moved."""
+        entries = self._listing.entries
+        for old in [] if self._listing.earlier else self._catalog.sources():
+            if old.kind == self._source.kind and not os.path.exists(old.location):
+                stamps = self._catalog.stamps(old)  # a file's starts with its size
+                same = sum(
+                    name in entries and (old.kind == "manifest" or entries[name].stamp.split()[0] == stamp.split()[0])
+                    for name, stamp in stamps.items()
+                    if stamp
+                )
+                if same > len(stamps) / 2:
+                    self._writer.move(old, self._source)
+                    self._writer.reporter.note(f"{old} has moved to {self._source}.")
+                    return
 
     def _refuse_great_loss(self, gone: int) -> None:
         """An unmounted drive looks like an emptied folder. Files that only moved are no loss."""
@@ -84,7 +110,9 @@ class Sync:
     def _read(self, name: str) -> Outcome:
         entry = self._listing.entries[name]
         try:
-            return name, *self._writer.encoder.encode(entry.read(), entry.names)
+            document, failures = entry.read()
+            record, more = self._writer.encoder.encode(document, entry.names, ocr=self._listing.options.ocr)
+            return name, record, failures + more
         except UnreadableError as error:
             return name, None, [error]
 
@@ -93,8 +121,8 @@ class Sync:
         self._writer.encoder.commit()
         for name, record, failures in finished:
             stamp, known = self._listing.entries[name].stamp, name in self._known
-            for failure in failures:
-                self._skip(name, stamp, failure)
+            for number, failure in enumerate(failures):
+                self._skip(f"{name}\0{number}" if number else name, stamp, failure)
             if record is None or (failures and not self._worth_keeping(record)):
                 continue
             if not self._catalog.put(self._source, name, stamp, record):
@@ -111,8 +139,9 @@ class Sync:
         earlier = self._catalog.get(partial.document.id)
         return bool(partial.text or partial.digests) and (not earlier or len(earlier.digests) <= len(partial.digests))
 
-    def _skip(self, name: str, stamp: str, failure: UnreadableError) -> None:
+    def _skip(self, name: str, stamp: str, failure: UnreadableError, *, known: bool = False) -> None:
         problem = Problem(failure.place, failure.cause)
         self._catalog.put_problem(self._source, name, stamp, problem)
-        self._report.skipped.append(problem)
-        self._writer.reporter.warn(f"Skipped {failure}")
+        if not known:
+            self._report.skipped.append(problem)
+            self._writer.reporter.warn(f"Skipped {failure}")

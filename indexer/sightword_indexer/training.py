@@ -64,15 +64,18 @@ class Trainer:
             examples = Pictures.of([self.encodings.picture(digest) for digest in digests], codebook)
         vocabulary, described = lessons.vocabulary, list(self.catalog.records(lessons.revisions[chosen]))
         has_sentences = any(record.document.text or record.document.title for record in described)
-        word_vectors = self.encoder.word_vectors(vocabulary.spellings.texts(), self.reporter)
+        word_vectors = np.zeros((len(vocabulary), examples.vectors.shape[1]), "f4")
+        if self.encoder.reads_text:
+            word_vectors[:] = self.encoder.text_vectors(vocabulary.spellings.texts(), self.reporter)
         return Teacher(
             vocabulary=vocabulary,
-            word_vectors=np.zeros((len(vocabulary), examples.vectors.shape[1]), "f4")
-            if word_vectors is None
-            else word_vectors,
+            word_vectors=word_vectors,
             codebook=codebook,
             examples=examples,
-            captions=[caption_of(record) for record in described],
+            captions=[
+                caption_of(record, record.digests.index(digest))
+                for record, digest in zip(described, digests, strict=True)
+            ],
             pairs=pairs,
             background=background,
             background_pairs=lessons.pairs_of(batch.digests),

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from sightword_engine.documents import MAX_TEXT_BYTES, Document
+from sightword_engine.documents import MAX_PICTURES, MAX_TEXT_BYTES, Document
 from sightword_engine.errors import UnreadableError
 from sightword_engine.store.records import plain
 
@@ -27,10 +27,15 @@ def checked(document: Document, place: str) -> Document:
         for picture in [*listed, *document.images]
         if picture is not None
     ]
+    if len(pictures) > MAX_PICTURES:
+        raise UnreadableError(place, f"more pictures than the limit of {MAX_PICTURES}; split it")
+    if document.captions and (isinstance(document.captions, str) or len(document.captions) != len(pictures)):
+        raise UnreadableError(place, "captions must be a list with one for each picture")
     return Document(
         id,
         image=pictures[0] if pictures else None,
         images=pictures[1:],
+        captions=[_text(caption, "a caption", place) for caption in document.captions],
         title=_text(document.title, "title", place),
         text=_text(document.text, "text", place),
         tags=_tags(document.tags, place),
@@ -41,7 +46,7 @@ def checked(document: Document, place: str) -> Document:
 def _text(value: Any, name: str, place: str) -> str:
     if value is None or value != value:  # data frames write NaN for an empty cell
         return ""
-    if isinstance(value, list) and name == "text" and all(isinstance(line, str) for line in value):
+    if isinstance(value, list) and name in ("title", "text") and all(isinstance(line, str) for line in value):
         value = "\n".join(value)
     if isinstance(value, bool) or not isinstance(value, str | int | float | os.PathLike):
         raise UnreadableError(place, f"{name} must be text, not a {type(value).__name__}")
@@ -52,6 +57,8 @@ def _text(value: Any, name: str, place: str) -> str:
 
 
 def _tags(value: Any, place: str) -> list[str]:
+    if isinstance(value, str) and value.startswith("[") and value.endswith("]"):  # a list, as data frames save one
+        value = ",".join(tag.strip(" '\"") for tag in value[1:-1].split(","))
     listed = value if isinstance(value, list | tuple | set) else re.split(r"[,;|]", _text(value, "tags", place))
     return [tag for item in listed if (tag := _text(item, "a tag", place).strip())]
 

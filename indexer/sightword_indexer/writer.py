@@ -1,6 +1,7 @@
 """The one writer of an index."""
 
 import os
+import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -58,6 +59,22 @@ class Writer:
         self._publish_quickly(removed)
         return removed
 
+    def move(self, old: Source, new: Source) -> None:
+        """Point a source at another place. The caller commits."""
+        if self.catalog.stamps(new):
+            raise SightwordError(f"{new} is a source already. Drop one of the two with: sightword remove --source PATH")
+        try:
+            self.catalog.move_source(old, new)
+        except sqlite3.IntegrityError as error:
+            raise SightwordError(f"Another source already has documents from {new}. Remove those first.") from error
+
+    def source_named(self, path: str | os.PathLike[str]) -> Source:
+        """A source of this index, which need not exist any more."""
+        location = os.path.abspath(os.path.expanduser(path))
+        if source := next((source for source in self.catalog.sources() if source.location == location), None):
+            return source
+        raise SightwordError(f"{location} is not a source of this index. List them with: sightword status")
+
     def claim(self, id: str, source: Source) -> None:
         """Refuse an id that another source owns."""
         owner = self.catalog.owner(id)
@@ -84,7 +101,7 @@ def open_writer(folder: Path, choice: EncoderChoice, encoder: Encoder, reporter:
     """Wait for the write lock, and create the index if there is none."""
     _claim_folder(folder)
     with ExitStack() as stack:
-        stack.enter_context(_locked(folder, reporter))
+        stack.enter_context(write_lock(folder, reporter))
         if not (folder / catalogs.FILE).exists():
             generation.publish(folder, generation.Contents())
             Encodings(folder, choice.key, create=True).close()
@@ -109,7 +126,8 @@ def _claim_folder(folder: Path) -> None:
 
 
 @contextmanager
-def _locked(folder: Path, reporter: Reporter) -> Iterator[None]:
+def write_lock(folder: Path, reporter: Reporter) -> Iterator[None]:
+    """Wait until no other process or thread writes to the index."""
     lock = FileLock(folder / LOCK, mode=0o600)
     try:
         lock.acquire(timeout=0.2)

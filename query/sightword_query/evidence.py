@@ -83,7 +83,8 @@ def _embedding(cue: Cue, candidates: Candidates) -> dict[str, Array]:
 def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
     """A bare picture is placed by its visual terms alone, so it is measured against other bare pictures."""
     cosines = candidates.cosines("latent", cue.latent)
-    groups = (np.where(candidates.traits["has_text"] == side, cosines, np.nan) for side in (False, True))
+    expressed = float(np.linalg.norm(cue.latent.direction)) if cue.latent else 1
+    groups = (np.where(candidates.traits["has_text"] == side, cosines / expressed, np.nan) for side in (False, True))
     bare, worded = (_standardised(group, candidates.weights, *USUAL_CENTRED)[0] for group in groups)
     return {"has_lsi": ~np.isnan(cosines), "lsi": bare + worded, "lsi_raw": 10 * _or_zero(cosines)}
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from sightword_engine.documents import Document
+from sightword_engine.documents import Document, ImageInput
 from sightword_engine.store.segment import Segment
-from sightword_query.learned import TaughtWord, inferred_words
+from sightword_query.cues import Cue
+from sightword_query.learned import inferred_words
+from sightword_query.pointing import best_passage, best_picture
 
 
 @dataclass(slots=True)
@@ -16,7 +18,7 @@ class Hit:
     score: float
     segment: Segment = field(repr=False, compare=False)
     row: int = field(repr=False, compare=False)
-    taught: list[TaughtWord] = field(repr=False, compare=False)
+    cues: list[Cue] = field(repr=False, compare=False)
     sense: str | None = None  # of the query's ambiguous word, where that was looked into
 
     @property
@@ -27,7 +29,17 @@ class Hit:
     @property
     def inferred(self) -> list[str]:
         """The query's words that were learned from other pictures, and that this document does not have."""
-        return inferred_words(self.segment, self.row, self.taught)
+        return inferred_words(self.segment, self.row, [word for cue in self.cues for word in cue.taught])
+
+    @property
+    def picture(self) -> ImageInput | None:
+        """The document's picture that fits the query best."""
+        return best_picture(self.segment, self.row, self.cues)
+
+    @property
+    def passage(self) -> str:
+        """The part of the document's text that fits the query best."""
+        return best_passage(self.segment, self.row, self.cues)
 
 
 @dataclass(frozen=True)

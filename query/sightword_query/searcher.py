@@ -70,9 +70,8 @@ class Searcher:
         scores *= np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
         best = largest(scores, options.top)
         best = best[scores[best] > 0]
-        taught = [word for cue in cues for word in cue.taught]
         found = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), scores[best].tolist(), strict=True)
-        return [Hit(parts[n].segment.ids.text(row), score, parts[n].segment, row, taught) for n, row, score in found]
+        return [Hit(parts[n].segment.ids.text(row), score, parts[n].segment, row, cues) for n, row, score in found]
 
     def examine(
         self, cues: list[Cue], allowed: list[Array], options: Options

@@ -28,7 +28,9 @@ for command in (
     words.senses,
     upkeep.status,
     upkeep.remove,
+    upkeep.move,
     upkeep.learn,
+    upkeep.check,
     upkeep.prepare,
     demo.demo,
 ):

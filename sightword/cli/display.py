@@ -1,25 +1,23 @@
 """Hits, for people and for programs."""
 
+import os
 import shlex
 import shutil
 import sys
 import textwrap
 from typing import Any, TextIO
 
-from sightword_engine.passages import full_text
 from sightword_engine.reporting import printable
 from sightword_query.hits import Hit, Hits
 
-EXCERPT_CHARACTERS = 200
-
 
 def hit_row(hit: Hit) -> dict[str, Any]:
-    """The JSON form: `id` and `score`, and whatever else the document has. `text` is cut to its opening."""
+    """The JSON form: `id` and `score`, and whatever else the document has."""
     document = hit.document
     rest = {
-        "image": document.image if isinstance(document.image, str) else None,
+        "image": _picture_file(hit),
         "title": document.title,
-        "text": document.text[:EXCERPT_CHARACTERS],
+        "passage": hit.passage,
         "tags": document.tags,
         "fields": document.fields,
         "inferred": hit.inferred,
@@ -56,14 +54,20 @@ def print_hits(hits: list[Hit], *, grouped: bool = False) -> None:
         document = hit.document
         notes = [hit.sense] * bool(hit.sense and not grouped) + [f"inferred: {word}" for word in hit.inferred]
         print(printable(f"{hit.score:.3f}  {hit.id}" + "".join(f"  ({note})" for note in notes)))
-        text = full_text(document.title, document.text[: 4 * width], document.tags).replace("\n", " · ", 2)
+        if (picture := _picture_file(hit)) and document.captions and picture != hit.id:
+            print(printable(f"       {picture}"))
+        passage = hit.passage
+        text = (passage if passage.startswith(document.title) else f"{document.title}\n{passage}").replace("\n", " · ")
         if line := textwrap.wrap(" ".join(text.split()), width - 2, max_lines=1, placeholder=" …"):
             print(f"       {printable(line[0])}")
 
 
 def print_paths(hits: list[Hit]) -> None:
-    """The picture's file of each hit, or else its id. Only a pipe gets a name exactly as it is."""
+    """Each hit's file; for a manifest's row its picture, or else its id. Only a pipe gets a name exactly as it is."""
     for hit in hits:
-        image = hit.document.image
-        path = image if isinstance(image, str) else hit.id
+        path = hit.id if os.path.isabs(hit.id) else _picture_file(hit) or hit.id
         print(printable(path) if sys.stdout.isatty() or "\n" in path else path)
+
+
+def _picture_file(hit: Hit) -> str | None:
+    return picture if isinstance(picture := hit.picture, str) else None

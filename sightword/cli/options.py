@@ -44,15 +44,20 @@ def open_index(folder: Path | None, encoder: str | None = None) -> Index:
     return Index(folder, encoder=encoder, progress=True)
 
 
+def parse_pairs(given: list[str] | None, option: str, example: str) -> dict[str, list[str]]:
+    """The values that options such as `--where year=2021` give to each name."""
+    pairs: dict[str, list[str]] = {}
+    for pair in given or []:
+        name, equals, value = pair.partition("=")
+        if not (name.strip() and equals):
+            raise typer.BadParameter(f"write it as in {example}, not {pair!r}", param_hint=option)
+        pairs.setdefault(name.strip().casefold(), []).append(value)
+    return pairs
+
+
 def parse_where(conditions: list[str] | None) -> dict[str, list[str]]:
     """`--where` options as a filter."""
-    where: dict[str, list[str]] = {}
-    for condition in conditions or []:
-        name, equals, value = condition.partition("=")
-        if not (name.strip() and equals):
-            raise typer.BadParameter(f"write FIELD=VALUE, as in year=2021, not {condition!r}", param_hint="--where")
-        where.setdefault(name.strip().casefold(), []).append(value)
-    return where
+    return parse_pairs(conditions, "--where", "year=2021")
 
 
 def print_json(value: Any) -> None:

@@ -7,15 +7,23 @@ from typing import Annotated
 
 import typer
 
-from sightword.cli.options import AsJson, EncoderName, IndexFolder, open_index, print_json
+from sightword.cli.options import AsJson, EncoderName, IndexFolder, open_index, parse_pairs, print_json
+from sightword.index import Index
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
 from sightword_engine.store.reports import SyncReport
 
 
 def index(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and .jsonl manifests.")],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and manifests.")],
     encoder: EncoderName = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Remembered.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Name a manifest's column. Remembered.")
+    ] = None,
+    ocr: Annotated[
+        bool | None, typer.Option("--ocr/--no-ocr", help="Read the text inside pictures. Remembered.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Go on even if most of a source has gone.")] = False,
     restore: Annotated[bool, typer.Option("--restore", help="Bring back what `remove` took out.")] = False,
     as_json: AsJson = False,
@@ -26,10 +34,11 @@ def index(
     Example: sightword index ~/Pictures catalogue.jsonl
     """
     failed = False
+    columns = {role: ",".join(names) for role, names in parse_pairs(column, "--column", "text=caption").items()} or None
     with open_index(folder, encoder) as opened:
         for source in sources:
             try:
-                report = opened.sync(source, force=force, restore=restore)
+                report = opened.sync(source, exclude=exclude, columns=columns, ocr=ocr, force=force, restore=restore)
             except SightwordError as error:  # one bad source does not hold up the others
                 print(f"Error: {printable(str(error))}", file=sys.stderr)
                 failed = True
@@ -77,6 +86,7 @@ def status(as_json: AsJson = False, folder: IndexFolder = None) -> None:
 
 def remove(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or the paths of indexed files.")],
+    source: Annotated[bool, typer.Option("--source", help="These are sources: forget each whole.")] = False,
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
@@ -85,14 +95,47 @@ def remove(
     Example: sightword remove ~/Pictures/blurry.jpg
     """
     with open_index(folder) as opened:
-        meant = [id if opened.get(id) else os.path.abspath(id) for id in ids]
-        if missing := [id for id, full in zip(ids, meant, strict=True) if not opened.get(full)]:
-            raise SightwordError(f"There is no document '{missing[0]}', so nothing was removed. `search` shows ids.")
-        removed = opened.remove(meant)
+        removed = sum(map(opened.remove_source, ids)) if source else opened.remove([_full_id(opened, id) for id in ids])
     if as_json:
         print_json({"removed": removed})
     else:
         print(f"Removed {removed:,}.")
+
+
+def _full_id(opened: Index, id: str) -> str:
+    for spelling in (id, os.path.abspath(id)):
+        if opened.get(spelling):
+            return spelling
+    raise SightwordError(f"There is no document '{id}', so nothing was removed. `search` shows ids.")
+
+
+def move(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="Where the source was.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Where it is now.")],
+    folder: IndexFolder = None,
+) -> None:
+    """Tell the index that a source is somewhere else now. No file is moved.
+
+    Example: sightword move /media/old/Pictures ~/Pictures
+    """
+    with open_index(folder) as opened:
+        opened.move_source(old, new)
+    print(printable(f"{old} is now {new}."))
+
+
+def check(as_json: AsJson = False, folder: IndexFolder = None) -> None:
+    """Find what is damaged or missing in the index, and make it again.
+
+    Example: sightword check
+    """
+    with open_index(folder) as opened:
+        findings = opened.check()
+    if as_json:
+        print_json({"repaired": findings})
+    else:
+        print(
+            "\n".join([*map(printable, findings), "The index is whole again." if findings else "The index is whole."])
+        )
 
 
 def learn(folder: IndexFolder = None) -> None:

@@ -9,7 +9,7 @@ from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import Encoder
 from sightword_engine.files import cache_folder
 from sightword_engine.parallel import in_parallel
-from sightword_engine.store.encodings import Encodings, pack_text, text_digest
+from sightword_engine.store.encodings import Encodings, pack_text, text_digest, unpack_text
 
 
 def prompt_vectors(texts: list[str], encoder: Encoder, model_key: str) -> Array | None:
@@ -24,4 +24,4 @@ def prompt_vectors(texts: list[str], encoder: Encoder, model_key: str) -> Array 
         known |= fresh
         with suppress(OSError, sqlite3.Error), closing(Encodings(cache_folder(), model_key, create=True)) as cache:
             cache.put(fresh)
-    return np.stack([np.frombuffer(known[digests[text]], "<f2") for text in texts], dtype="f4")
+    return np.stack([unpack_text(known[digests[text]]) for text in texts], dtype="f4")

@@ -62,18 +62,22 @@ class Lsi:
         return unit(self._weighted(word_counts, visual_counts) @ self.vectors.astype("f4"))
 
     def fold_words(self, keys: Array) -> Array:
-        """The place of a text query; zero if the space knows none of its words."""
-        positions = find(self.words, keys)
-        return self._fold(*np.unique(positions[positions >= 0], return_counts=True))
+        """The place of a text query. Its length is the share of the query that the space can express."""
+        distinct, counts = np.unique(keys, return_counts=True)
+        positions = find(self.words, distinct)
+        known = positions >= 0
+        whole = np.linalg.norm(np.log1p(counts) * np.where(known, self.idf[positions], self.idf.max()))
+        return self._fold(positions[known], counts[known]) / float(whole + 1e-9)
 
     def fold_visual_terms(self, terms: Array, shares: Array) -> Array:
         """The place of a picture query."""
         distinct, positions = np.unique(terms.ravel(), return_inverse=True)
-        return self._fold(len(self.words) + distinct, np.bincount(positions, shares.ravel()))
+        return unit(self._fold(len(self.words) + distinct, np.bincount(positions, shares.ravel())))
 
     def _fold(self, terms: Array, counts: Array) -> Array:
         weights = (np.log1p(counts) * self.idf[terms]).astype("f4")
-        return unit(weights @ self.vectors[terms].astype("f4"))
+        place: Array = weights @ self.vectors[terms].astype("f4")
+        return place
 
     def _weighted(self, word_counts: Any, visual_counts: Any) -> Any:
         """Log counts times idf. A document's words and its visual terms each get unit length."""

@@ -1,10 +1,11 @@
 """The catalog: an index's documents, and the truth from which the rest is derived."""
 
+import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ FILE = "catalog.sqlite"
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE settings (encoder_name BLOB, encoder_key TEXT, last_revision INTEGER);
-CREATE TABLE sources (key INTEGER PRIMARY KEY, kind TEXT, location BLOB UNIQUE);
+CREATE TABLE sources (key INTEGER PRIMARY KEY, kind TEXT, location BLOB UNIQUE, options TEXT DEFAULT '{{}}');
 CREATE TABLE documents (
     key INTEGER PRIMARY KEY,
     revision INTEGER UNIQUE,  -- new with every change: this is what a segment holds
@@ -33,7 +34,7 @@ CREATE TABLE documents (
 );
 CREATE TABLE removals (source INTEGER, name BLOB, PRIMARY KEY (source, name));
 CREATE TABLE problems (source INTEGER, name BLOB, stamp TEXT, place BLOB, cause BLOB, PRIMARY KEY (source, name));
-INSERT INTO sources VALUES (0, 'add', x'');
+INSERT INTO sources (key, kind, location) VALUES (0, 'add', x'');
 """
 RECORDS = "SELECT id, body, kind, location FROM documents JOIN sources ON sources.key = source"
 
@@ -53,6 +54,20 @@ class Source:
         """The folder that its paths are relative to, with a closing separator."""
         folder = self.location if self.kind == "folder" else os.path.dirname(self.location)
         return folder and os.path.join(folder, "")
+
+    @property
+    def top(self) -> str:
+        """The name of that folder, with a closing separator."""
+        return os.path.basename(self.root.rstrip(os.sep)) + os.sep
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    """How a source is read. They are remembered from one sync to the next."""
+
+    exclude: Sequence[str] = field(default_factory=list)
+    columns: Mapping[str, str] = field(default_factory=dict)
+    ocr: bool = False
 
 
 ADDED = Source("add", "")
@@ -137,7 +152,7 @@ class Catalog:
         execute, id, body = (
             self._database.execute,
             to_column(record.document.id),
-            to_column(record.to_json(source.root)),
+            to_column(record.to_json(source.root, source.top)),
         )
         if execute("UPDATE documents SET stamp = ? WHERE id = ? AND body = ?", [stamp, id, body]).rowcount:
             return False
@@ -194,15 +209,61 @@ class Catalog:
         rows = [(key, to_column(name)) for name in names]
         self._database.executemany("DELETE FROM problems WHERE source = ? AND name = ?", rows)
 
-    def _key(self, source: Source) -> int:
-        location = to_column(source.location)
-        if row := self._database.execute("SELECT key FROM sources WHERE location = ?", [location]).fetchone():
-            return int(row[0])
-        return self._database.execute("INSERT INTO sources VALUES (NULL, ?, ?)", [source.kind, location]).lastrowid or 0
+    def options(self, source: Source) -> SourceOptions:
+        """Those of the source's last sync."""
+        row = self._database.execute("SELECT options FROM sources WHERE key = ?", [self._key(source)]).fetchone()
+        return SourceOptions(**json.loads(row[0])) if row else SourceOptions()
+
+    def put_source(self, source: Source, options: SourceOptions) -> None:
+        """Add a source, or change its options."""
+        self._database.execute(
+            """INSERT INTO sources VALUES (NULL, ?, ?, ?)
+            ON CONFLICT (location) DO UPDATE SET kind = excluded.kind, options = excluded.options
+            WHERE kind != excluded.kind OR options != excluded.options""",
+            [source.kind, to_column(source.location), json.dumps(asdict(options))],
+        )
+
+    def move_source(self, old: Source, new: Source) -> None:
+        """Point a source at another place. Ids that are paths follow it."""
+        execute, key = self._database.execute, self._key(old)
+        self.drop_source(new)
+        execute("UPDATE sources SET location = ? WHERE key = ?", [to_column(new.location), key])
+        execute("DELETE FROM problems WHERE source = ?", [key])
+        rows = execute("SELECT key, id, name FROM documents WHERE source = ?", [key]).fetchall()
+        (last,) = execute("SELECT last_revision FROM settings").fetchone()
+        old_root, new_root = to_column(old.root), to_column(new.root)
+        moved = (
+            (new_root + name if id == old_root + name else id, revision, document)
+            for revision, (document, id, name) in enumerate(rows, last + 1)
+        )
+        self._database.executemany("UPDATE documents SET id = ?, revision = ? WHERE key = ?", moved)
+        execute("UPDATE settings SET last_revision = ?", [last + len(rows)])
+
+    def drop_source(self, source: Source) -> None:
+        """Forget a source and all that came from it."""
+        for table, column in (
+            ("documents", "source"),
+            ("removals", "source"),
+            ("problems", "source"),
+            ("sources", "key"),
+        ):
+            self._database.execute(f"DELETE FROM {table} WHERE {column} = ?", [self._key(source)])
+
+    def replace(self, record: Record) -> None:
+        """Change a document in place. Its next sync reads it anew."""
+        if source := self.owner(record.document.id):
+            self.put(source, "", "", record)
+
+    def _key(self, source: Source) -> int | None:
+        row = self._database.execute(
+            "SELECT key FROM sources WHERE location = ?", [to_column(source.location)]
+        ).fetchone()
+        return int(row[0]) if row else None
 
     def _numbers(self, query: str) -> Array:
         return np.fromiter((number for (number,) in self._database.execute(query)), "i8")
 
 
 def _record(id: bytes, body: bytes, kind: str, location: bytes) -> Record:
-    return Record.from_json(from_column(id), from_column(body), Source(kind, from_column(location)).root)
+    source = Source(kind, from_column(location))
+    return Record.from_json(from_column(id), from_column(body), source.root, source.top)

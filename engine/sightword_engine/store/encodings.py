@@ -23,6 +23,11 @@ def text_digest(text: str) -> str:
     return "t" + hashlib.sha256(to_column(text)).hexdigest()[:31]
 
 
+def lettering_digest(picture_digest: str) -> str:
+    """Under which the text read from a picture is kept."""
+    return f"ocr {picture_digest}"
+
+
 def pack_picture(encoding: PictureEncoding) -> bytes:
     """The stored form: two sizes, then the vector, the patch map and the regions."""
     sizes = np.array([len(encoding.vector), len(encoding.patch_map)], "<u2")
@@ -42,6 +47,11 @@ def unpack_picture(data: bytes) -> PictureEncoding:
 def pack_text(vector: Array) -> bytes:
     """The stored form of a passage's vector."""
     return vector.astype("<f2").tobytes()
+
+
+def unpack_text(data: bytes) -> Array:
+    """The inverse of `pack_text`."""
+    return np.frombuffer(data, "<f2")
 
 
 class Encodings:
@@ -68,16 +78,24 @@ class Encodings:
 
     def picture(self, digest: str) -> PictureEncoding:
         """The encoding of an indexed picture."""
-        return unpack_picture(self._required(digest))
+        return unpack_picture(self.required(digest))
 
-    def text_vectors(self, texts: Iterable[str]) -> list[Array]:
-        """The vectors of indexed passages."""
-        return [np.frombuffer(self._required(text_digest(text)), "<f2") for text in texts]
+    def keep_lettering_of(self, picture_digests: Iterable[str]) -> None:
+        """Delete the text read from every other picture. It is the only readable text in this store."""
+        stale = {
+            key
+            for (key,) in self._database.execute("SELECT key FROM encodings WHERE key >= x'ff00' AND length(key) = 18")
+        }
+        stale.difference_update(map(self._key, map(lettering_digest, picture_digests)) if stale else ())
+        with self._database:
+            self._database.executemany("DELETE FROM encodings WHERE key = ?", ([key] for key in stale))
 
-    def _required(self, digest: str) -> bytes:
+    def required(self, digest: str) -> bytes:
+        """An encoding that the catalog names."""
         if (data := self.get(digest)) is None:
             raise sqlite3.DatabaseError(f"{FILE} lacks an encoding")
         return data
 
     def _key(self, digest: str) -> bytes:
-        return hashlib.blake2b(f"{self._model_key} {digest}".encode(), digest_size=16).digest()
+        mark = b"\xff\x00" if digest.startswith(lettering_digest("")) else b""
+        return mark + hashlib.blake2b(f"{self._model_key} {digest}".encode(), digest_size=16).digest()

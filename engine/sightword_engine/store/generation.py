@@ -1,7 +1,7 @@
 """A generation: the models and segments that a reader sees, published by replacing one small file."""
 
+import hashlib
 import json
-import secrets
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -92,16 +92,31 @@ def load(index: Path) -> Generation:
             return Generation(contents, models or Models(), parts, current)
         except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
             if signature(index) == current:  # else a writer has just published, and swept the old files
-                message = f"The search files in {folder} cannot be read ({error}). Rebuild them with: sightword learn"
+                message = f"The search files in {folder} cannot be read ({error}). Rebuild them with: sightword check"
                 raise StaleGenerationError(message) from error
 
 
+def damage(index: Path) -> list[str]:
+    """What is wrong with the derived files. This reads them whole."""
+    try:
+        contents = load(index).contents
+    except StaleGenerationError as error:
+        return [f"The search files could not be read ({error.__cause__})"]
+    files = filter(None, [contents.models, *contents.segments])
+    return [f"{FOLDER}/{file} was damaged" for file in files if _checksum(index / FOLDER / file) not in file]
+
+
 def write(index: Path, value: Models | Segment) -> str:
-    """Store a piece of a coming generation, and return its file name."""
-    name = f"{type(value).__name__.lower()}-{secrets.token_hex(6)}.safetensors"
+    """Store a piece of a coming generation. Returns its file name, which holds its checksum."""
     (index / FOLDER).mkdir(mode=0o700, exist_ok=True)
-    packing.save(index / FOLDER / name, value)
-    return name
+    path = index / FOLDER / "new.safetensors"
+    packing.save(path, value)
+    return path.replace(path.with_stem(f"{type(value).__name__.lower()}-{_checksum(path)}")).name
+
+
+def _checksum(path: Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def publish(index: Path, contents: Contents) -> None:

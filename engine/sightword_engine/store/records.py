@@ -30,8 +30,8 @@ class Record:
         """The terms of the text and of the names, in order."""
         return {"text": terms(self.text), "names": name_terms(self.names)}
 
-    def to_json(self, root: str = "") -> str:
-        """Everything but the id. Paths below `root` are written relative to it."""
+    def to_json(self, root: str = "", top: str = "") -> str:
+        """Everything but the id. Paths below `root` are written relative to it, and names without `top`."""
         document = self.document
         paths = [path.removeprefix(root) if isinstance(path, str) else None for path in document.pictures]
         body = {
@@ -40,12 +40,13 @@ class Record:
             "tags": list(document.tags),
             "fields": dict(document.fields),
             "pictures": list(zip(paths, self.digests, strict=True)),
-            "names": self.names,
+            "captions": list(document.captions),
+            "names": self.names.removeprefix(top),
         }
         return json.dumps({key: value for key, value in body.items() if value}, ensure_ascii=False, default=plain)
 
     @classmethod
-    def from_json(cls, id: str, text: str, root: str = "") -> "Record":
+    def from_json(cls, id: str, text: str, root: str = "", top: str = "") -> "Record":
         """The inverse of `to_json`."""
         body = json.loads(text)
         pictures, names = body.pop("pictures", []), body.pop("names", "")
@@ -53,7 +54,7 @@ class Record:
             EncodedPicture(digest) if path is None else os.path.join(root, path) for path, digest in pictures
         ]
         document = Document(id, image=images[0] if images else None, images=images[1:], **body)
-        return cls(document, [digest for _, digest in pictures], names)
+        return cls(document, [digest for _, digest in pictures], names and top + names)
 
 
 def plain(value: Any) -> Any:

@@ -1,108 +1,106 @@
-"""A folder of pictures and text files."""
+"""A folder of pictures, pages and texts."""
 
 import os
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
+from importlib.util import find_spec
 
 from sightword_engine.documents import MAX_TEXT_BYTES, Document
-from sightword_engine.errors import UnreadableError
-from sightword_engine.files import read_text
-from sightword_engine.store.catalog import FILE as CATALOG_FILE
-from sightword_engine.store.catalog import Source
-from sightword_indexer.sources.listing import Entry, Listing, file_stamp
+from sightword_engine.errors import SightwordError, UnreadableError
+from sightword_engine.files import RAW_EXTENSIONS, extension, read_text
+from sightword_indexer.formats.description import Description
+from sightword_indexer.sources import manifest
+from sightword_indexer.sources.linked import PAGES, list_pages
+from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
+from sightword_indexer.sources.shots import PICTURES, SIDECARS, find_shots, read_shot
+from sightword_indexer.sources.walk import walk
 
-PICTURES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".tif", ".tiff", ".bmp"}
-PICTURES |= {".heic", ".heif", ".avif"}
-TEXTS = {".txt", ".text", ".md", ".markdown", ".rst"}
-CACHE_FOLDERS = ("@eadir", ".lrdata", "__macosx", "$recycle.bin", "#recycle")
-
-
-def list_folder(source: Source) -> Listing:
-    """Every picture and text file below a folder. `a.txt` and `a.jpg.txt` caption `a.jpg`."""
-    listing = Listing(source)
-    for prefix, files in _walk(listing):
-        _list_files(listing, prefix, files)
-    return listing
+TEXTS = {".txt", ".text", ".rst", ".pdf"}
+READABLE = PICTURES | RAW_EXTENSIONS | PAGES | TEXTS
+METADATA_FILES = ("metadata.jsonl", "metadata.csv")  # Hugging Face's layout
 
 
-def list_file(source: Source) -> Listing:
-    """One picture with its caption, or one text."""
-    listing, name = Listing(source), os.path.basename(source.location)
-    is_picture = extension(name) in PICTURES
-    captions = [file for file in os.listdir(source.root) if extension(file) == ".txt"] if is_picture else []
-    _list_files(listing, "", [name, *captions])
-    listing.entries = {name: listing.entries[name]}
-    return listing
+def list_folder(listing: Listing) -> None:
+    """Everything readable below a folder."""
+    _list(listing, walk(listing))
 
 
-def extension(name: str) -> str:
-    """In lower case, with its dot."""
-    dot = name.rfind(".")
-    return name[dot:].lower() if dot > 0 else ""
+def list_file(listing: Listing) -> None:
+    """One file, with its sidecars or the pictures that it links to."""
+    name = os.path.basename(listing.source.location)
+    if extension(name) in PAGES:
+        _list(
+            listing,
+            (
+                (prefix, [file for file in files if extension(file) in PICTURES or prefix + file == name])
+                for prefix, files in walk(listing)
+            ),
+        )
+    else:
+        beside = (
+            []
+            if extension(name) in TEXTS
+            else [file for file in os.listdir(listing.source.root) if extension(file) in SIDECARS]
+        )
+        _list(listing, [("", [name, *beside])])
+    listing.entries = {name: listing.entries[name]} if name in listing.entries else {}
+    listing.failures, listing.unseen = [], []
+    listing.ignored.clear()
 
 
-def _walk(listing: Listing) -> Iterator[tuple[str, list[str]]]:
-    """Each folder once, with its files. Links are followed last, so a folder is known by its own name."""
-    waiting, linked, seen = deque([""]), deque[str](), set()
-    while waiting or linked:
-        prefix = (waiting or linked).popleft()
-        path = listing.source.root + prefix
-        try:
-            status = os.stat(path)
-            if (status.st_dev, status.st_ino) in seen:
+def _list(listing: Listing, folders: Iterable[tuple[str, list[str]]]) -> None:
+    root, entries, reads_raw = listing.source.root, listing.entries, find_spec("rawpy") is not None
+    pages, pictures, described = {}, [], set()
+    metadata: dict[str, tuple[str, Description]] = {}
+    for prefix, files in folders:
+        folder, folder_names = root + prefix, listing.source.top + prefix
+        used = {file for file in files if file in METADATA_FILES and _read_metadata(listing, folder + file, metadata)}
+        for shot in find_shots(files):
+            name, path = prefix + shot.picture, folder + shot.picture
+            if not reads_raw and extension(name) in RAW_EXTENSIONS:
+                listing.hints['Camera RAW files need the raw extra: pip install ".[raw]"'] = None
+                listing.unseen.append(name)
                 continue
-            seen.add((status.st_dev, status.st_ino))
-            children = sorted(os.scandir(path), key=lambda child: child.name)
-        except OSError as error:
-            listing.failures.append(UnreadableError(path, f"{error.strerror}; check the folder's permissions"))
-            listing.unseen.append(prefix)
-            continue
-        if any(child.name == CATALOG_FILE for child in children) and os.path.isdir(path + "derived"):
-            continue  # an index
-        files = []
-        for child in children:
-            if child.name.startswith(".") or child.name.lower().endswith(CACHE_FOLDERS):
-                continue
-            if child.is_dir(follow_symlinks=False):
-                waiting.append(prefix + child.name + os.sep)
-            elif child.is_symlink() and os.path.isdir(child.path):
-                linked.append(prefix + child.name + os.sep)
+            stamp, given = file_stamp(path), None
+            if shot.sidecars or metadata:
+                row_stamp, given = metadata.get(path, ("", None))
+                stamp = " ".join([stamp, row_stamp, *(file_stamp(folder + file) for file in shot.sidecars)]).strip()
+                described.update([name] if shot.sidecars or given else [])
+            entries[name] = Entry(
+                path, stamp, partial(read_shot, folder, shot, given), folder_names + shot.picture.rpartition(".")[0]
+            )
+            pictures.append(name)
+            used.update([shot.picture], shot.companions, shot.sidecars)
+        for file in (file for file in files if file not in used):
+            names = folder_names + file.rpartition(".")[0]
+            if extension(file) in PAGES:
+                pages[prefix + file] = names
+            elif extension(file) in TEXTS:
+                entries[prefix + file] = Entry(
+                    folder + file, file_stamp(folder + file), partial(_read_text, folder + file), names
+                )
             else:
-                files.append(child.name)
-                if child.is_symlink():  # perhaps to a folder on a drive that is not mounted
-                    listing.unseen.append(prefix + child.name + os.sep)
-        yield prefix, files
+                listing.ignored[extension(file) or "(none)"] += 1
+    for name in list_pages(listing, pages, pictures) - described:
+        del entries[name]
 
 
-def _list_files(listing: Listing, prefix: str, files: list[str]) -> None:
-    folder = listing.source.root + prefix
-    folder_names = os.path.basename(listing.source.root.rstrip(os.sep)) + os.sep + prefix
-    captions: dict[str, list[str]] = {}
-    for file in files:
-        if extension(file) == ".txt":
-            captions.setdefault(file[:-4].casefold(), []).append(file)
-
-    def add(file: str, picture: str | None, texts: list[str]) -> None:
-        paths = [folder + text for text in texts]
-        stamp = " ".join(map(file_stamp, [picture, *paths] if picture else paths))
-        read = partial(_read, folder + file, picture, paths)
-        listing.entries[prefix + file] = Entry(folder + file, stamp, read, folder_names + file.rpartition(".")[0])
-
-    used = set()
-    for file in files:
-        if extension(file) in PICTURES:
-            stem = file.rpartition(".")[0]
-            own = captions.get(stem.casefold(), []) + captions.get(file.casefold(), [])
-            own = [caption for caption in own if caption[:-4] in (stem, file)] or own  # `A.jpg` beside `a.jpg`
-            add(file, folder + file, own)
-            used.update(own)
-    for file in files:
-        if extension(file) in TEXTS and file not in used:
-            add(file, None, [file])
-        elif extension(file) not in PICTURES and file not in used:
-            listing.ignored[extension(file) or "(none)"] += 1
+def _read_metadata(listing: Listing, path: str, metadata: dict[str, tuple[str, Description]]) -> bool:
+    """Note what each row says of its picture. False if the file is not about pictures."""
+    found = False
+    try:
+        for _, document in manifest.documents(path, listing):
+            found |= document.image is not None
+            said = Description([document.title], [document.text], list(document.tags), dict(document.fields))
+            metadata[str(document.image)] = manifest.digest(document), said
+    except SightwordError as error:
+        listing.failures.append(error if isinstance(error, UnreadableError) else UnreadableError(path, str(error)))
+    return found
 
 
-def _read(id: str, picture: str | None, texts: list[str]) -> Document:
-    return Document(id, image=picture, text="\n".join(read_text(path, MAX_TEXT_BYTES).strip() for path in texts))
+def _read_text(path: str) -> Reading:
+    if extension(path) == ".pdf":
+        from sightword_indexer.formats.pdf import read_pdf
+
+        return read_pdf(path, path), []
+    return Document(path, text=read_text(path, MAX_TEXT_BYTES).strip()), []

@@ -2,13 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sightword_engine.documents import Document
 from sightword_engine.errors import UnreadableError
-from sightword_engine.store.catalog import Source
+from sightword_engine.store.catalog import Source, SourceOptions
+
+Reading = tuple[Document, list[UnreadableError]]  # a document, and the parts of it that could not be read
 
 
 class Entry(NamedTuple):
@@ -16,7 +18,7 @@ class Entry(NamedTuple):
 
     id: str
     stamp: str
-    read: Callable[[], Document]
+    read: Callable[[], Reading]
     names: str = ""
 
 
@@ -25,14 +27,17 @@ class Listing:
     """A source's entries by name, and what could not be listed."""
 
     source: Source
+    options: SourceOptions
+    earlier: Mapping[str, str]  # the stamps of the last sync, by name
     entries: dict[str, Entry] = field(default_factory=dict)
     failures: list[UnreadableError] = field(default_factory=list)
     unseen: list[str] = field(default_factory=list)  # a name that starts so may still exist behind a failure
     ignored: Counter[str] = field(default_factory=Counter)  # files by extension
+    hints: dict[str, None] = field(default_factory=dict)  # advice for the user, each said once
 
 
 def file_stamp(path: str) -> str:
-    """Changes whenever the file's content or permissions do."""
+    """Changes whenever the file's content or permissions do. It starts with the size."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):

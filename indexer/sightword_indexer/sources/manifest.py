@@ -1,72 +1,146 @@
-"""A manifest: one JSON object for each document."""
+"""A manifest: a row for each document, in our own layout or in Hugging Face's, BEIR's or COCO's."""
 
 import hashlib
-import json
-from collections.abc import Iterator
-from dataclasses import replace
+import os
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from sightword_engine.documents import Document
 from sightword_engine.errors import SightwordError, UnreadableError
-from sightword_engine.rows import read_rows, resolve_path, split_row
-from sightword_engine.store.catalog import Source
-from sightword_indexer.sources.listing import Entry, Listing, file_stamp
+from sightword_engine.rows import Row, read_rows, resolve_path, split_row
+from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
 from sightword_indexer.validation import checked
 
-EXTENSIONS = {".jsonl", ".ndjson", ".json"}
-CONTENT_KEYS = ("image", "images", "title", "text", "tags")
+EXTENSIONS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}
+CONTENT = ("image", "images", "title", "text", "tags")
+ROLES = ("id", *CONTENT)
+BEIR_ID, HUGGING_FACE_IMAGE = "_id", "file_name"
+TEXT_NAMES = ("caption", "captions", "description", "prompt")  # read as text beside `file_name`; elsewhere, hinted at
 
 
-def list_manifest(source: Source) -> Listing:
+def list_manifest(listing: Listing) -> None:
     """Every usable row. A bad one is named by its line."""
-    listing = Listing(source)
     places: dict[str, str] = {}
-    for place, row in read_rows(source.location):
-        try:
-            if isinstance(row, UnreadableError):
-                raise row
-            document = _document(place, row, source.root)
-        except UnreadableError as error:
-            listing.failures.append(error)
-            listing.unseen = [""]  # the row may have stood for any document
-            continue
-        name = document.id.removeprefix(source.root)
+    for place, document in documents(listing.source.location, listing):
+        name = document.id.removeprefix(listing.source.root)
         if name in places:
             cause = f"the id '{document.id}' is also at {places[name]}; give each row its own"
             listing.failures.append(UnreadableError(place, cause))
             continue
         places[name] = place
-        stamp = " ".join([_digest(row), *(file_stamp(str(path)) for path in document.pictures)])
-        listing.entries[name] = Entry(document.id, stamp, partial(replace, document))
-    if listing.failures and not listing.entries:
-        raise SightwordError(f"No row of the manifest can be used. The first: {listing.failures[0]}")
-    return listing
+        stamp = " ".join([digest(document), *(file_stamp(str(path)) for path in document.pictures)])
+        listing.entries[name] = Entry(document.id, stamp, partial(_as_read, document))
+    if listing.failures:
+        listing.unseen = [""]  # a bad row may have stood for any document
+        if not listing.entries:
+            raise SightwordError(f"No row of the manifest can be used. The first: {listing.failures[0]}")
 
 
-def _document(place: str, row: dict[str, Any], root: str) -> Document:
-    known, fields = split_row(row, ("id", *CONTENT_KEYS))
-    if not any(key in known for key in CONTENT_KEYS):
-        raise UnreadableError(place, f"it has none of the keys {', '.join(CONTENT_KEYS)}; rename one of {list(row)}")
-    if isinstance(fields.get("fields"), dict):
-        fields |= fields.pop("fields")
-    paths = [*_paths(place, known.pop("image", None), root), *_paths(place, known.pop("images", None), root)]
+def documents(path: str, listing: Listing) -> Iterator[tuple[str, Document]]:
+    """The good rows, each with its place. The bad ones go to the listing's failures."""
+    columns, folder = listing.options.columns, os.path.join(os.path.dirname(path), "")
+    if unknown := [role for role in columns if role not in ROLES]:
+        raise SightwordError(f"A column cannot be the '{unknown[0]}'. Choose from: {', '.join(ROLES)}.")
+    named = {name.strip().lower() for names in columns.values() for name in names.split(",")}
+    unmet = set(named)
+    for place, row in _expanded(read_rows(path, {*ROLES, BEIR_ID, HUGGING_FACE_IMAGE, *named}), path):
+        try:
+            if isinstance(row, UnreadableError):
+                raise row
+            unmet -= {key.strip().lower() for key in row} if unmet else unmet
+            document = _document(place, _renamed(row, columns), folder)
+        except UnreadableError as error:
+            listing.failures.append(error)
+            continue
+        for name in () if document.text else (name for name in document.fields if name.lower() in TEXT_NAMES):
+            listing.hints[f"'{name}' in {path} is a field, for filters. To search it, add: --column text={name}"] = None
+        yield place, document
+    if unmet:
+        raise UnreadableError(path, f"it has no column '{min(unmet)}'; check the name given with --column")
+
+
+def digest(document: Document) -> str:
+    """Changes with anything in a row."""
+    return hashlib.blake2b(repr(document).encode(), digest_size=8).hexdigest()
+
+
+def _as_read(document: Document) -> Reading:
+    return document, []
+
+
+def _renamed(row: Row, columns: Mapping[str, str]) -> Row:
+    """With the user's columns, and those of the well-known layouts, under our names."""
+    keys = {key.strip().lower(): key for key in row}
+    implied = {"id": BEIR_ID, "image": HUGGING_FACE_IMAGE}
+    if HUGGING_FACE_IMAGE in keys:
+        implied["text"] = ",".join(TEXT_NAMES)
+    renamed = dict(row)
+    for role, names in ({role: names for role, names in implied.items() if role not in keys} | dict(columns)).items():
+        own = [keys[name] for name in (name.strip().lower() for name in names.split(",")) if name in keys]
+        values = [
+            item
+            for key in own
+            for item in (row[key] if isinstance(row[key], list) else [row[key]])
+            if item not in (None, "")
+        ]
+        if own:
+            renamed = {key: value for key, value in renamed.items() if key not in (*own, keys.get(role))}
+            renamed[role] = values[0] if len(values) == 1 else values or None
+    return renamed
+
+
+def _document(place: str, row: Row, folder: str) -> Document:
+    known, fields = split_row(row, ROLES)
+    if not any(key in known for key in CONTENT):
+        raise UnreadableError(
+            place, f"it has none of {', '.join(CONTENT)}; name one of {list(row)} with --column text=NAME"
+        )
+    for nested in ("fields", "metadata"):
+        if isinstance(fields.get(nested), dict):
+            fields |= fields.pop(nested)
+    paths = [*_paths(place, known.pop("image", None), folder), *_paths(place, known.pop("images", None), folder)]
     id = known.pop("id", None)
     if id in (None, ""):
-        id = paths[0] if paths else f"{root}#{_digest(row)}"
+        id = paths[0] if paths else f"{folder}#{digest(checked(Document('-', fields=fields, **known), place))}"
     return checked(Document(id, images=paths, fields=fields, **known), place)
 
 
-def _paths(place: str, value: Any, root: str) -> Iterator[str]:
+def _paths(place: str, value: Any, folder: str) -> Iterator[str]:
     for path in filter(None, value if isinstance(value, list) else [value]):
         if not isinstance(path, str):
-            raise UnreadableError(place, f"a picture must be a path, not {path!r}")
+            raise UnreadableError(place, f"a picture must be a path, not a {type(path).__name__}")
         if "://" in path:
             raise UnreadableError(
                 place, f"{path} is a link, and nothing is downloaded; save the picture and name the file"
             )
-        yield resolve_path(path, root)
+        yield resolve_path(path, folder)
 
 
-def _digest(row: dict[str, Any]) -> str:
-    return hashlib.blake2b(json.dumps(row, sort_keys=True).encode(), digest_size=8).hexdigest()
+def _expanded(
+    rows: Iterator[tuple[str, Row | UnreadableError]], path: str
+) -> Iterator[tuple[str, Row | UnreadableError]]:
+    """A COCO file is one object, which stands for a row for each picture."""
+    for place, row in rows:
+        if isinstance(row, dict) and isinstance(row.get("images"), list) and isinstance(row.get("annotations"), list):
+            yield from _coco(row, path)
+        else:
+            yield place, row
+
+
+def _coco(content: Row, path: str) -> Iterator[tuple[str, Row | UnreadableError]]:
+    captions: dict[str, list[Any]] = {}
+    for note in content["annotations"]:
+        if isinstance(note, dict) and note.get("caption"):
+            captions.setdefault(str(note.get("image_id")), []).append(note["caption"])
+    # annotations/captions_val2017.json describes the pictures in val2017/
+    split = os.path.splitext(os.path.basename(path))[0].rpartition("_")[2]
+    places = ("", split, "images", f"../{split}", "../images", f"../images/{split}")
+    for number, picture in enumerate(content["images"], 1):
+        place = f"{path}, picture {number}"
+        if not isinstance(picture, dict) or not isinstance(name := picture.get("file_name"), str):
+            yield place, UnreadableError(place, "it has no file_name; give it one")
+            continue
+        tries = [os.path.join(folder, name) for folder in places]
+        image = next((one for one in tries if os.path.exists(os.path.join(os.path.dirname(path), one))), name)
+        yield place, {"id": picture.get("id"), "image": image, "text": captions.get(str(picture.get("id")), "")}

@@ -1,0 +1,1 @@
+"""Readers of the formats that people keep text and pictures in."""

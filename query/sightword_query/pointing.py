@@ -1,0 +1,49 @@
+"""Where in a document a hit lies."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from sightword_engine.analysis import WORD, terms
+from sightword_engine.documents import ImageInput
+from sightword_engine.passages import PASSAGE_CHARACTERS, passages
+from sightword_engine.store.segment import Segment
+from sightword_engine.store.vectors import Vectors
+from sightword_query.cues import Cue
+
+SEARCHED_CHARACTERS = 2_000_000
+
+
+def best_picture(segment: Segment, row: int, cues: Sequence[Cue]) -> ImageInput | None:
+    """The one that fits the query best."""
+    pictures = segment.record(row).document.pictures
+    return pictures[_best_vector(segment.pictures, row, cues)] if pictures else None
+
+
+def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
+    """The stretch of text with the most, and the rarest, of the query's words; or else the nearest in meaning."""
+    text = segment.record(row).text
+    if len(text) <= PASSAGE_CHARACTERS:
+        return text
+    wanted = {term for cue in cues for term in cue.terms}
+    places: dict[str, list[int]] = {}
+    for match in WORD.finditer(text[:SEARCHED_CHARACTERS]) if wanted else ():
+        for term in wanted.intersection(terms(match[0])):
+            places.setdefault(term, []).append(match.start())
+    if not places:
+        return passages(text)[_best_vector(segment.passages, row, cues)]
+    starts = np.sort(np.concatenate(list(places.values())))
+    merits = sum(
+        (np.searchsorted(own, starts + PASSAGE_CHARACTERS // 2) > np.searchsorted(own, starts)) * (1 + 1 / len(own))
+        for own in places.values()
+    )
+    first = int(starts[np.argmax(merits)])
+    opening = regex.search(r"(?r)(?<=^|[.!?] |\n)", text, pos=0, endpos=first)
+    start = opening.start() if opening and first - opening.start() < PASSAGE_CHARACTERS // 5 else first
+    return text[start : start + PASSAGE_CHARACTERS]
+
+
+def _best_vector(vectors: Vectors, row: int, cues: Sequence[Cue]) -> int:
+    own = vectors.take(slice(*vectors.starts[row : row + 2]))
+    return int(np.argmax(sum(own @ cue.plain.direction for cue in cues if cue.plain))) if len(own) > 1 else 0
