@@ -6,7 +6,7 @@ logistic loss on each document, which makes the score a probability.
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +39,7 @@ DISCOUNTS = [
 ]
 TAUGHT = [f"brief*{name}" for name in ("learned", "learned_squared", "bare*dictionary", "bare*translation")]
 TAUGHT += ["learned", "learned_squared", "names*novel", "names*novel_squared", *DISCOUNTS]
-NAMES = ["name_share", "all_names", "rarest_name"]
+NAMES = ["name_share", "all_names", "name_share*rarest_name"]
 CONTEXT = ["1", "size", "brief"]
 SIGNED = {*CONTEXT, "has_both", "long", "brief*picture", *DISCOUNTS}  # every other weight is kept from going below zero
 PICTURE = ["picture", "picture_raw", "wordy*picture_rarity", "brief*picture"]
@@ -47,13 +47,19 @@ PASSAGE = [f"{length}*{name}" for length in ("short", "long") for name in ("pass
 LSI = [f"{length}*{name}" for length in ("short", "long") for name in ("lsi", "lsi_raw")]
 WORDS = [f"{length}*{name}" for length in ("short", "long") for name in ("bm25", "bm25_of_best", "text_share")]
 WORDS += ["all_words", "brief*all_words", "rarest_word"]
+ALIKE = ["picture", "picture_raw", "copy"]
 SEEN = ["passage", "passage_raw", "passage_rarity"]
 
 
-def three_experts(picture: list[str], text: list[str]) -> dict[str, list[str]]:
-    """An expert for pictures, one for text, and one for both together."""
+def three_experts(
+    picture: list[str], text: list[str], captioned: Sequence[str] = ("has_both",)
+) -> dict[str, list[str]]:
+    """An expert for pictures, one for text, and one for both together.
+
+    Without `captioned`, a picture counts the same with text or without.
+    """
     return {
-        "has_picture": [*CONTEXT, "has_both", *picture],
+        "has_picture": [*CONTEXT, *captioned, *picture],
         "has_text": [*CONTEXT, "has_both", "long", *text],
         "has_both": list(dict.fromkeys([*CONTEXT, "long", *(name for name in picture + text if "bare" not in name)])),
     }
@@ -68,8 +74,8 @@ STRUCTURE = {
         **{signal: {"has_taught": [*CONTEXT, signal, f"brief*{signal}"]} for signal in WORD_SIGNALS},
     },
     "image": {
-        "all": three_experts(["picture", "picture_raw", "lsi"], [*SEEN, "lsi"]),
-        "embedding": three_experts(["picture", "picture_raw"], SEEN),
+        "all": three_experts([*ALIKE, "lsi"], [*SEEN, "lsi"], captioned=[]),
+        "embedding": three_experts(ALIKE, SEEN, captioned=[]),
         "lsi": {"has_lsi": [*CONTEXT, "lsi", "lsi_raw"]},
     },
 }

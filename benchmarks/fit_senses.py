@@ -16,8 +16,8 @@ from sightword_engine.arrays import Array, softmax
 from sightword_query.senses import model
 
 NAMES = [*model.PRIOR, *model.PICTURE, *model.TEXT]
-# The cases say little or nothing of these: they have no collection, and few compounds or proper names.
-ASSUMED = {"translation": 0.7, "compound": 4.0, "instance": -2.0}
+# The cases say little or nothing of these: they have no collection, and few compounds, names or long texts.
+ASSUMED = {"translation": 0.7, "compound": 4.0, "instance": -2.0, "overlap": 1.5}
 PENALTY = 0.01
 
 
@@ -53,7 +53,8 @@ def fit_weights(bench: Workbench) -> None:
             gradient += share / total * (probabilities @ design - design[answer])
         return value, gradient
 
-    best = minimize(loss, assumed, jac=True)
+    limits = [(None, -0.1 if name == "log_rank" else None) for name in NAMES]  # with no counts, WordNet's order holds
+    best = minimize(loss, assumed, jac=True, bounds=limits)
     report("Log loss", best.fun)
     model.WEIGHTS_FILE.write_text(json.dumps(dict(zip(NAMES, best.x.round(2).tolist(), strict=True)), indent=1) + "\n")
 

@@ -16,6 +16,19 @@ from sightword.evaluation import read_qrels
 from sightword_engine.analysis import content_terms
 
 Asked = tuple[str, set[str]]  # a text or the path of a picture, and the ids of the relevant documents
+PLACES = [
+    "Oslo",
+    "Lisbon",
+    "Marek",
+    "Archive",
+    "Kyoto",
+    "Hannah",
+    "Easter",
+    "Tahoe",
+    "Workshop",
+    "Zoltan",
+    "Favourites",
+]
 
 
 @dataclass(frozen=True)
@@ -124,12 +137,13 @@ def _cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
 
 
 def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
-    """A folder in which some documents have a name in their caption or in their file's name."""
+    """A folder in which some documents have a name in their caption or in their file's or folder's name."""
     folder = bench.folder / "named"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     descriptions = {next(iter(ids)): text for text, ids in _caption_queries(bench)}
     queries: list[Asked] = []
+    in_place: dict[str, set[str]] = {}
     for number, row in enumerate(bench.rows("flickr8k-dev/mixed.jsonl")):
         stem, text = f"{number}", row.get("text")
         name = made_up_word(rng) if number % 5 == 0 else ""
@@ -140,11 +154,18 @@ def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         elif number % 5 == 1:  # ordinary words, which fit the document or do not
             about = descriptions[row["id"] if rng.random() < 0.5 else rng.choice(list(descriptions))]
             stem = "-".join([*rng.sample(content_terms(about) * 2, 2), stem])
+        if number % 5 == 2:
+            place = PLACES[int(len(PLACES) * rng.random() ** 2)]
+            (folder / place).mkdir(exist_ok=True)
+            stem = f"{place}/{stem}"
         if text:
             (folder / f"{stem}.txt").write_text(text)
         if "image" in row:
             (folder / f"{stem}.jpg").symlink_to(row["image"])
         ids = {str(folder / f"{stem}.{'jpg' if 'image' in row else 'txt'}")}
+        if number % 5 == 2:
+            in_place.setdefault(place, set()).update(ids)
+            queries += [(f"{descriptions[row['id']]} {place}", ids)] * (number % 4 == 0)
         if name:
             queries += [(name, ids), (rng.choice(["photo of {}", "{} last summer", "where is {}"]).format(name), ids)]
         if number % 2 == 0:
@@ -152,6 +173,7 @@ def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     index = bench.empty_index("task")
     index.sync(folder)
     yield Task("names", index, queries, 0.5)
+    yield Task("folders", index, list(in_place.items()), 0.3)
 
 
 def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:

@@ -63,10 +63,15 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text)]
 
 
-def content_terms(text: str) -> list[str]:
-    """The stems of the words that carry meaning, or of all words where none does ("The Who")."""
+def content_words(text: str) -> list[str]:
+    """The words that carry meaning, or all words where none does ("The Who")."""
     every = words(text)
-    return [stem(word) for word in [word for word in every if word not in STOP_WORDS] or every]
+    return [word for word in every if word not in STOP_WORDS] or every
+
+
+def content_terms(text: str) -> list[str]:
+    """Their stems."""
+    return [stem(word) for word in content_words(text)]
 
 
 def name_terms(name: str) -> list[str]:

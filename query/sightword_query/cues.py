@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sightword_engine.analysis import content_terms, term_keys
+from sightword_engine.analysis import content_words, stem, term_keys
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.models.bundle import Models
@@ -30,16 +30,21 @@ class Cue:
     plain: Probe | None  # in the encoder's space
     whitened: Probe | None  # for vectors of its own kind
     latent: Probe | None  # in the LSI space
-    terms: list[str]
+    words: list[str]  # those that carry meaning
     taught: list[TaughtWord]
+
+    @property
+    def terms(self) -> list[str]:
+        """The stems of `words`."""
+        return [stem(word) for word in self.words]
 
 
 def text_cue(text: str, encode: Callable[[str], Array] | None, models: Models) -> Cue:
     """A text. Without `encode`, the `embedding` signal says nothing of it."""
-    terms, taught = content_terms(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
+    words, taught = content_words(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
     vector = encode(for_the_encoder(text, taught)) if encode else None
-    latent = models.lsi.fold_words(term_keys(terms)) if models.lsi else None
-    return Cue("text", _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent), terms, taught)
+    latent = models.lsi.fold_words(term_keys(map(stem, words))) if models.lsi else None
+    return Cue("text", _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent), words, taught)
 
 
 def with_vector(cue: Cue, vector: Array, models: Models) -> Cue:

@@ -18,6 +18,7 @@ USUAL = {
     ("image", "passages"): (0.0, 0.035),
 }
 USUAL_CENTRED = (0.0, 0.1)
+NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 OWN_KIND = {"text": "passages", "image": "pictures"}
 USUAL_WEIGHT = 4  # in documents
 SHORT_TEXT, LONG_TEXT = 20, 80  # terms: a caption, and an article
@@ -62,7 +63,7 @@ class Candidates:
 def gather(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
     """Named columns, with a value for each candidate or one for all: zero where a signal has nothing to say."""
     evidence = dict(candidates.traits)
-    evidence["brief"] = np.array(1 / max(len(cue.terms), 1), "f4")
+    evidence["brief"] = np.array(1 / max(len(cue.words), 1), "f4")
     evidence["wordy"] = 1 - evidence["brief"]
     return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _words(cue, candidates, matches)
 
@@ -73,6 +74,8 @@ def _embedding(cue: Cue, candidates: Candidates) -> dict[str, Array]:
         cosines, usual = candidates.cosines(vectors, cue.plain), USUAL[cue.kind, vectors]
         evidence["has_embedding"] |= ~np.isnan(cosines)
         evidence[f"{name}_raw"] = _or_zero(cosines - usual[0]) / usual[1]
+        if vectors == OWN_KIND[cue.kind]:
+            evidence["copy"] = np.maximum(_or_zero(cosines) - NEAR_COPY, 0) / (1 - NEAR_COPY)
         if cue.whitened and vectors == OWN_KIND[cue.kind]:
             cosines, usual = candidates.cosines(vectors, cue.whitened), USUAL_CENTRED
         evidence[name], spread = _standardised(cosines, candidates.weights, *usual)
@@ -91,7 +94,7 @@ def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
 
 def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
     found = {name: _join(matches[block.number][name][block.rows] for block in candidates.blocks) for name in matches[0]}
-    word_count = max(len(cue.terms), 1)
+    word_count = max(len(cue.words), 1)
     return found | {
         "has_lexical": (found["bm25"] > 0) | (found["name_share"] > 0),
         "has_taught": candidates.traits["has_picture"] & bool(cue.taught),

@@ -5,7 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from sightword_engine.analysis import term_key
+from sightword_engine import wordnet
+from sightword_engine.analysis import stem, term_key
 from sightword_engine.arrays import Array
 from sightword_engine.store.generation import Part
 
@@ -28,14 +29,15 @@ class Lexicon:
         self._texts = sum(map(np.count_nonzero, lengths))
         self._mean_length = max(1.0, sum(float(part.sum()) for part in lengths) / max(self._texts, 1))
 
-    def match(self, terms: list[str]) -> list[Columns]:
+    def match(self, words: list[str]) -> list[Columns]:
         """For each segment: `bm25`; the share of the query's words, weighted by rarity, in the text and
-        in the names; and 1 over the number of documents that hold the rarest matching word."""
+        in the names; and 1 over the number of documents that hold the rarest matching word, and name."""
         matches = [
             dict(zip(COLUMNS, np.zeros((len(COLUMNS), len(part.segment)), "f4"), strict=True)) for part in self._parts
         ]
         text_total = name_total = 1e-9
-        for term, repeats in Counter(terms).items():
+        spellings = {stem(word): word for word in words}
+        for term, repeats in Counter(map(stem, words)).items():
             texts = [part.segment.words.lookup(term_key(term)) for part in self._parts]
             names = [part.segment.names.lookup(term_key(term))[0] for part in self._parts]
             in_texts, in_names = self._holders([rows for rows, _ in texts]), self._holders(names)
@@ -51,9 +53,10 @@ class Lexicon:
                     found["rarest_word"][rows] = np.maximum(found["rarest_word"][rows], 1 / max(in_texts, 1))
                 if len(named):
                     found["name_share"][named] += name_idf
-                    found["rarest_name"][named] = np.maximum(
-                        found["rarest_name"][named], 1 / max(in_names + in_texts, 1)
-                    )
+                    if not _is_ordinary(spellings[term]):
+                        found["rarest_name"][named] = np.maximum(
+                            found["rarest_name"][named], 1 / max(in_names + in_texts, 1)
+                        )
         for found in matches:
             found["text_share"] /= text_total
             found["name_share"] /= name_total
@@ -72,3 +75,9 @@ def _idf(holders: int, documents: int) -> float:
     A few unseen documents are added, so that in a tiny collection a word is not common for being in two.
     """
     return math.log((documents + UNSEEN_DOCUMENTS) / (max(holders, 1) + 0.5))
+
+
+def _is_ordinary(word: str) -> bool:
+    """One file called `red_logo.png` says little about "red car"; one called `Marek.jpg` says much about Marek."""
+    lexicon = wordnet.compiled()
+    return lexicon is not None and lexicon.is_ordinary(word)

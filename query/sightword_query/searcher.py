@@ -90,7 +90,7 @@ class Searcher:
 
     def _match(self, cue: Cue, only: str | None) -> list[Columns]:
         """What postings say of every row of each segment."""
-        lexical = zip(self.generation.parts, self._lexicon.match(cue.terms), strict=True)
+        lexical = zip(self.generation.parts, self._lexicon.match(cue.words), strict=True)
         return [columns | predicted(part.segment, cue.taught, only) for part, columns in lexical]
 
     def _promising(self, number: int, cues: list[Cue], matches: list[list[Columns]], allowed: Array, top: int) -> Array:

@@ -66,6 +66,11 @@ class WordNet:
         """The hyponyms of a sense."""
         return [_synset(*row) for row in self._rows("SELECT * FROM synsets WHERE parent = ?", name)]
 
+    def is_ordinary(self, word: str) -> bool:
+        """Whether it is a word of the language, and not only somebody's or some place's name."""
+        nouns = (synset for lemma in self.base_forms(word, "n") for synset, _ in self.senses(lemma))
+        return any(not synset.instance for synset in nouns) or any(self.base_forms(word, part) for part in "var")
+
     def physical_nouns(self) -> list[str]:
         """Single words that are mostly nouns, and whose first sense is a kind of thing that can be seen."""
         query = """SELECT senses.lemma FROM senses JOIN synsets ON name = synset

@@ -96,7 +96,7 @@ class Steering:
             return Hits(self.searcher.search([*image_cues, cue], self.options))
         descriptions = [pick.reader.inventory.candidates[pick.sense].look for pick in picks]
         if cue.plain and (asked or image_cues) and (known := [one for one in descriptions if one is not None]):
-            pull = SENSE_PULL / max(len(cue.terms), 1) * sum(known)
+            pull = SENSE_PULL / max(len(cue.words), 1) * sum(known)
             cue = with_vector(cue, unit(cue.plain.direction + pull), self.searcher.generation.models)
         hits = self._examined([*image_cues, cue], 3)
         for pick in picks if hits else ():
