@@ -41,9 +41,17 @@ TAUGHT = [f"brief*{name}" for name in ("learned", "learned_squared", "bare*dicti
 TAUGHT += ["learned", "learned_squared", "names*novel", "names*novel_squared", *DISCOUNTS]
 NAMES = ["name_share", "all_names", "name_share*rarest_name"]
 CONTEXT = ["1", "size", "brief"]
-SIGNED = {*CONTEXT, "has_both", "long", "brief*picture", *DISCOUNTS}  # every other weight is kept from going below zero
+SIGNED = {
+    *CONTEXT,
+    "has_both",
+    "long",
+    "brief*picture",
+    "brief*passage",
+    *DISCOUNTS,
+}  # every other weight is kept from going below zero
 PICTURE = ["picture", "picture_raw", "wordy*picture_rarity", "brief*picture"]
 PASSAGE = [f"{length}*{name}" for length in ("short", "long") for name in ("passage", "passage_raw")]
+PASSAGE += ["brief*passage"]
 LSI = [f"{length}*{name}" for length in ("short", "long") for name in ("lsi", "lsi_raw")]
 WORDS = [f"{length}*{name}" for length in ("short", "long") for name in ("bm25", "bm25_of_best", "text_share")]
 WORDS += ["all_words", "brief*all_words", "rarest_word"]

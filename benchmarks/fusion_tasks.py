@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from common import Row, Workbench, made_up_word
 from sightword import Index
 from sightword.evaluation import read_qrels
-from sightword_engine.analysis import content_terms
+from sightword_engine import wordnet
+from sightword_engine.analysis import content_terms, content_words
 
 Asked = tuple[str, set[str]]  # a text or the path of a picture, and the ids of the relevant documents
 PLACES = [
@@ -54,11 +55,32 @@ def _caption_queries(bench: Workbench) -> list[Asked]:
     return [(row["text"], {row["id"].rpartition("-")[0]}) for row in bench.rows("flickr8k-dev/queries.jsonl")]
 
 
+def _word_queries(bench: Workbench, ids: set[str], rng: random.Random, count: int) -> list[Asked]:
+    """One or two words. A document is relevant if any of its photo's three captions has them, indexed or not."""
+    said = {row["id"]: row["text"] for row in bench.rows("flickr8k-dev/texts.jsonl") if row["id"] in ids}
+    own = [(text, id) for text, answers in _caption_queries(bench) for id in answers & ids]
+    for text, id in own:
+        said[id] += f" {text}"
+    stems, lexicon = {id: set(content_terms(text)) for id, text in said.items()}, wordnet.compiled()
+    texts = set()
+    for text, _ in rng.choices(own, k=count):
+        nouns = [word for word in content_words(text) if lexicon and lexicon.part_of_speech(word) == "n"]
+        texts.add(" ".join(rng.sample(nouns, min(len(nouns), rng.choice([1, 1, 2])))))
+    return [(text, {id for id in ids if stems[id].issuperset(content_terms(text))}) for text in sorted(texts - {""})]
+
+
 def _flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     queries, captioned = _caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
     for name, weight in (("photos", 1), ("captioned", 2), ("mixed", 2), ("texts", 0.5)):
         index = bench.index("task", bench.rows(f"flickr8k-dev/{name}.jsonl"))
         yield Task(name, index, queries, weight)
+        if name == "mixed":
+            yield Task(
+                "mixed, a word or two",
+                index,
+                _word_queries(bench, {row["id"] for row in captioned}, random.Random(1), 900),
+                1.5,
+            )
     yield Task("texts", index, [(row["image"], {row["id"]}) for row in captioned], 2, "image")
 
     # A third of the photos are bare, and a third carry the caption of another.
@@ -94,6 +116,7 @@ def _tiny(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ]
         ids, index = {row["id"] for row in rows}, bench.index("task", rows)
         yield Task("tiny", index, [query for query in queries if query[1] <= ids] + rng.sample(queries, size // 2 + 1))
+        yield Task("tiny, a word or two", index, _word_queries(bench, ids, random.Random(size), 12), 1)
         texts = [{"id": row["id"], "text": row["text"]} for row in chosen]
         yield Task("tiny", bench.index("task", texts), [(row["image"], {row["id"]}) for row in chosen], 0.5, "image")
 

@@ -135,7 +135,7 @@ def test_senses_of_a_made_up_word_are_induced_from_pictures(index):
 
 def test_unambiguous_synonyms_teach_the_translation_model_a_sense(index):
     """No encoder would link these drawings to "bike": only the collection's own hyponyms do."""
-    pictures = {"minibike": ["09", "10", "11", "12"], "mountain bike": ["01", "02", "query-bat"]}
+    pictures = {"minibike": ["09", "10", "11", "12"], "safety bicycle": ["01", "02", "query-bat"]}
     index.add([Document("other", drawing("14"))])
     before = by_name(index.disambiguate("bike", image=drawing("13")))["motorcycle.n.01"]
     index.add(Document(name, drawing(name), tags=[tag]) for tag in pictures for name in pictures[tag])

@@ -21,6 +21,8 @@ from sightword_engine.models.words import Learned, WordFacts, WordModels, blobs_
 from sightword_engine.wordnet import WordNet
 
 YARDSTICK_PICTURES = 1000
+CHANCE_SKILL = 0.2  # skill runs from 0 for a random order to 1; a few pictures reach this much by luck
+DELIBERATE_SKILL = 0.8  # what a tag or a name is expected to show, before its examples say otherwise
 LONE_TAG_RELIABILITY = 0.4  # one example cannot be held out
 VISUAL = 2  # a caption word is visual if its entropy lies this many spreads below chance
 PREDICTABLE = 0.4  # or if its reliability is this high, which a handful of pictures can show
@@ -96,7 +98,10 @@ class Teacher:
             [(others[self.pairs.words[rows]] < scores[rows, None]).sum(axis=1) for rows in chunks(len(scores))]
         )
         shares = (beaten + 0.5) / (np.sum(~has_word, axis=0) + 1)[self.pairs.words]
-        reliability = ((self.pairs.mean_by_word(2 * shares - 1, prior=0.2) - 0.2) / 0.7).clip(0, 1)
+        trust = np.where(self.vocabulary.origins <= Origin.NAME, DELIBERATE_SKILL, CHANCE_SKILL)
+        reliability = ((self.pairs.mean_by_word(2 * shares - 1, trust) - CHANCE_SKILL) / (0.9 - CHANCE_SKILL)).clip(
+            0, 1
+        )
         return np.where(self.pairs.counts() == 1, np.maximum(reliability, LONE_TAG_RELIABILITY), reliability).astype(
             "f4"
         )

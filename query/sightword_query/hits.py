@@ -53,13 +53,14 @@ class Sense:
     examples: list[str] = field(default_factory=list)  # ids of documents
 
 
-@dataclass(frozen=True)
+@dataclass
 class Choice:
     """The sense that a word of the query was taken in, and why."""
 
     word: str
     sense: Sense
     reason: str
+    passed_over: int = 0  # hits that are about another sense
 
 
 class Hits(list[Hit]):

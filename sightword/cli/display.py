@@ -30,10 +30,12 @@ def print_senses(hits: Hits, *, explain: bool, file: TextIO | None = None) -> No
     """What was made of an ambiguous word. It goes to stderr, so that stdout holds hits alone."""
     lines = [f"The hits have {len(hits.senses)} senses. To choose one, add:"] if hits.senses else []
     lines += [f"  --sense {shlex.quote(sense.name)}  {_brief(sense.gloss)}" for sense in hits.senses]
-    for choice in hits.choices:
+    for choice in (choice for choice in hits.choices if choice.passed_over or explain):
         lines.append(f"'{choice.word}' is taken as {choice.sense.name}: {_brief(choice.sense.gloss)}")
         if explain:
-            lines.append(f"  Probability {choice.sense.probability:.2f}: {choice.reason}.")
+            lines.append(
+                f"  Probability {choice.sense.probability:.2f}: {choice.reason}. Hits left out: {choice.passed_over}."
+            )
     if explain and not lines:
         lines.append("No sense was chosen: nothing in the query settles one, and the hits do not split.")
     for line in lines:

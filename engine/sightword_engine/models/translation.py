@@ -13,7 +13,7 @@ from sightword_engine.models.pairs import Pairs
 from sightword_engine.models.pictures import sparse_rows
 
 ROUNDS = 3
-UNSEEN = 0.01  # mass of each concept's table that is left to no word, so that a barely seen concept says little
+UNSEEN = 0.1  # mass of each concept's table that is left to no word, so that a barely seen concept says little
 
 
 @dataclass(frozen=True)

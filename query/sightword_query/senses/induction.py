@@ -13,10 +13,11 @@ from sightword_query.senses.inventory import Candidate, Encode, Inventory
 # Likeness is in units of the spread between unrelated things: 0 for those, about 3 within one sense.
 PICTURE_USUAL, PICTURE_UNIT, TEXT_UNIT, CROSS_UNIT = 0.5, 0.08, 0.12, 0.035
 MIN_GAP = 1.6  # between the likeness within two clusters and across them
-MAX_ACROSS = 1.9
+MAX_ACROSS = 3
 MIN_DOCUMENTS, MIN_SHARE = 2, 0.1
 MAX_SENSES = 4
 MISFIT = 0.03  # by how much the bare word must fit a cluster's pictures better than any known sense does
+RECOGNISED = 0.07  # the cosine from which the encoder sees the bare word in a picture at all
 TEXT_MISFIT = 0.15  # by how much a known sense must fit another cluster's texts better
 TELLING_WORDS = 4
 LOOK_WEIGHT = 0.3  # of a cluster's own pictures, beside its description
@@ -37,7 +38,7 @@ def likeness(documents: Documents, inventory: Inventory) -> Array:
     return np.where(pictured[:, None] & pictured, (pictures @ pictures.T - PICTURE_USUAL) / PICTURE_UNIT, result)
 
 
-def lie_apart(likenesses: Array, first: Array, second: Array) -> bool:
+def _lie_apart(likenesses: Array, first: Array, second: Array) -> bool:
     """Whether two sets of documents are about different things."""
     across = likenesses[np.ix_(first, second)].mean()
     within = [
@@ -81,7 +82,7 @@ def _clusters(likenesses: Array, members: Array, limit: int) -> list[Array]:
     centred = own - own.mean(axis=0) - own.mean(axis=1, keepdims=True) + own.mean()
     side = np.linalg.eigh(centred)[1][:, -1] > 0
     halves = sorted([members[side], members[~side]], key=lambda half: (-len(half), half[:1].tolist()))
-    if len(halves[1]) < smallest or not lie_apart(likenesses, *halves):
+    if len(halves[1]) < smallest or not _lie_apart(likenesses, *halves):
         return [members]
     return [cluster for half in halves for cluster in _clusters(likenesses, half, limit // 2)]
 
@@ -98,7 +99,7 @@ def _misfits(inventory: Inventory, documents: Documents, clusters: list[Array], 
         seen = looks[members][~np.isnan(looks[members, 0])]
         if len(seen) >= max(MIN_DOCUMENTS, len(members) / 2):
             word, *senses = seen.mean(axis=0)
-            misfit = is_own_name or word - np.nanmax(senses) >= MISFIT
+            misfit = is_own_name or word >= max(np.nanmax(senses) + MISFIT, RECOGNISED)
         else:
             misfit = max(other[own.argmax()] for other in reads) - own.max() >= TEXT_MISFIT
         if misfit:

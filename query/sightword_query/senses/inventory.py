@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -89,6 +90,14 @@ class Inventory:
             labels[later] = twin
         return labels
 
+    @cached_property
+    def close(self) -> Array:
+        """Whether each two senses are so near that a user would not want one without the other."""
+        vectors = [one.vector if one.synset else None for one in self.candidates]
+        near = [[a is not None and b is not None and a @ b >= RELATED_LOOK for b in vectors] for a in vectors]
+        close: Array = np.array(near) | (self.groups[:, None] == self.groups)
+        return close
+
     def without_word(self, vectors: Array) -> Array:
         """Unit vectors, once the direction of the word itself is taken out."""
         assert self.vector is not None
@@ -134,14 +143,15 @@ def wordnet_inventory(word: str, wordnet: WordNet | None, encode: Encode, wanted
 
 
 def named_by_compound(inventory: Inventory, context: Sequence[str], wordnet: WordNet | None) -> Array:
-    """Whether a compound in the `context`, such as "baseball bat", is each sense or a kind of it."""
-    head, named = terms(inventory.word), set()
-    for position in range(1, len(context)):
-        if wordnet and [stem(context[position])] == head:
-            for synset, _ in noun_senses(" ".join(context[position - 1 : position + 1]), wordnet)[:1]:
-                parent = wordnet.synset(synset.parent)
-                named |= {synset.name, synset.parent, parent.parent if parent else ""}
-    return np.array([name in named for name in inventory.names], "f4")
+    """Which senses a compound in the `context`, such as "baseball bat", is a kind of; or else shares a category with."""
+    head, named = terms(inventory.word), np.zeros(len(inventory), bool)
+    for pair in pairwise(context):
+        for synset, _ in noun_senses(" ".join(pair), wordnet)[:1] if [stem(pair[1])] == head else ():
+            parent = wordnet.synset(synset.parent) if wordnet else None
+            kin = np.isin(inventory.names, [synset.name, synset.parent, parent.parent if parent else ""])
+            alike = [one.synset is not None and one.synset.category == synset.category for one in inventory.candidates]
+            named |= kin if kin.any() else np.array(alike)
+    return named.astype("f4")
 
 
 def _signature(synset: Synset, wordnet: WordNet) -> frozenset[str]:

@@ -15,17 +15,17 @@ from sightword_query.hits import Choice, Hit, Hits
 from sightword_query.searcher import Options, Searcher
 from sightword_query.senses import model
 from sightword_query.senses.documents import Documents, holding
-from sightword_query.senses.induction import MIN_DOCUMENTS, lie_apart, likeness
+from sightword_query.senses.induction import MIN_DOCUMENTS
 from sightword_query.senses.reader import SenseReader, WordReader
 
 SHORT_QUERY = 3  # content words. In a longer query the encoder settles senses by itself
 EXAMINED = 40  # hits beyond those asked for, which may move up or show another sense
-SURE = 0.8
+SURE = 0.7
+OPEN = 0.15  # of the likeliest sense's probability, for another to stay open
 OTHER_SENSE = 0.15  # a document this unlikely to have the chosen sense is about another
 ON_TOPIC = 0.02  # the score from which a hit counts as being about the word
 MINORITY_SCORE = 0.02  # of the best hit's score, for a hit to show a second sense
 SENSE_PULL = 1.5  # of a chosen sense's description on the query's vector
-ALIKE = 0.88  # senses whose descriptions are this close are not worth a word to the user
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Pick:
 
     reader: WordReader
     sense: int
+    still_open: Array  # the senses that a hit may have
     choice: Choice
 
 
@@ -54,8 +55,11 @@ class Steering:
             return self._steered(cue, image_cues, [self._asked_for(content, options.sense)], asked=True)
         if len(content) > SHORT_QUERY + bool(pictures) or options.only or not options.senses:
             return Hits(self.searcher.search(cues, options))
+        modifiers = {first for first, second in pairwise(content) if self.readers.wordnet_names(f"{first} {second}")}
         ambiguous = [
-            self.readers.of(word) for word in dict.fromkeys(content) if self._may_be_ambiguous(word, content, pictures)
+            self.readers.of(word)
+            for word in dict.fromkeys(content)
+            if word not in modifiers and self._may_be_ambiguous(word, content, pictures)
         ]
         ambiguous = [reader for reader in ambiguous if len(set(reader.inventory.groups)) > 1]
         if pictures or len(content) > 1:
@@ -84,7 +88,12 @@ class Steering:
                 if name in reader.inventory.names:
                     number = reader.inventory.names.index(name)
                     sense = reader.senses(np.eye(len(reader.inventory))[number])[0]
-                    return Pick(reader, number, Choice(phrase, sense, "it was asked for"))
+                    return Pick(
+                        reader,
+                        number,
+                        reader.inventory.groups == reader.inventory.groups[number],
+                        Choice(phrase, sense, "it was asked for"),
+                    )
         word = content[-1] if content else "WORD"
         raise SightwordError(
             f"No word of the query has the sense '{name}'. List a word's senses: sightword senses {word}"
@@ -94,18 +103,21 @@ class Steering:
         """Weigh each hit by how likely it is to have the chosen senses."""
         if not picks:
             return Hits(self.searcher.search([*image_cues, cue], self.options))
-        descriptions = [pick.reader.inventory.candidates[pick.sense].look for pick in picks]
+        descriptions = [
+            pick.reader.inventory.candidates[pick.sense].look for pick in picks if pick.choice.sense.probability >= SURE
+        ]
         if cue.plain and (asked or image_cues) and (known := [one for one in descriptions if one is not None]):
             pull = SENSE_PULL / max(len(cue.words), 1) * sum(known)
             cue = with_vector(cue, unit(cue.plain.direction + pull), self.searcher.generation.models)
         hits = self._examined([*image_cues, cue], 3)
         for pick in picks if hits else ():
-            documents, groups = self._documents(hits), pick.reader.inventory.groups
+            documents = self._documents(hits)
             of_senses = pick.reader.in_documents(documents)
-            of_group = of_senses[:, groups == groups[pick.sense]].sum(axis=1)
+            of_group = of_senses[:, pick.still_open].sum(axis=1)
             factors = (of_senses[:, pick.sense] if asked else of_group) / of_senses.max(axis=1)
             written = documents.have(dict.fromkeys(content_terms(pick.choice.word), 1)) > 0
             elsewhere = (of_group < OTHER_SENSE) & (written | np.array([hit.score >= ON_TOPIC for hit in hits]))
+            pick.choice.passed_over = int(elsewhere.sum())
             # A sense that was only inferred moves nothing but the hits that clearly mean another.
             factors = factors if asked else np.where(elsewhere, factors, 1)
             hits = [
@@ -141,15 +153,10 @@ class Steering:
         contenders = sorted(
             (group for group, own in members.items() if len(own) >= fewest), key=lambda group: -len(members[group])
         )
-        distinct = contenders[:1]
-        if len(contenders) > 1:
-            likenesses = likeness(documents, inventory)
-            for group in contenders[1:]:
-                if all(
-                    _differ(reader, group, other) and lie_apart(likenesses, members[group], members[other])
-                    for other in distinct
-                ):
-                    distinct.append(group)
+        distinct: list[int] = []
+        for group in contenders:
+            if not inventory.close[group, distinct].any():
+                distinct.append(group)
         if len(distinct) < 2:
             return Hits(hits[:top])
         senses = []
@@ -176,30 +183,22 @@ class Steering:
 
 
 def _pick(reader: WordReader, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> Pick | None:
-    """The sense that the evidence is sure of. The prior alone never chooses."""
+    """The senses that the evidence leaves open, if it rules any out. The prior alone never does."""
     inventory, evidence = reader.inventory, reader.query_evidence(pictures, context, vector)
-    posterior = model.probabilities(inventory, evidence)[0]
+
+    def given(*names: str) -> Array:
+        probabilities: Array = model.probabilities(
+            inventory, {name: evidence[name] for name in names if name in evidence}
+        )[0]
+        return probabilities
+
+    prior, posterior = given(), given(*evidence)
+    still_open = inventory.close[(posterior >= OPEN * posterior.max()) | (posterior >= prior)].any(axis=0)
+    if still_open.all() or posterior[~still_open].sum() > prior[~still_open].sum() / 2:
+        return None
     sense = reader.senses(posterior)[0]
     number = inventory.names.index(sense.name)
+    sides = [("the picture", model.PICTURE)] * bool(pictures) + [("the other words", model.TEXT)] * bool(context)
     group = inventory.groups == inventory.groups[number]
-
-    def share(*names: str) -> float:
-        return float(
-            model.probabilities(inventory, {name: evidence[name] for name in names if name in evidence})[0, group].sum()
-        )
-
-    prior = share()
-    if sense.probability < SURE or sense.probability * (1 - prior) < 2 * prior * (1 - sense.probability):
-        return None
-    sides = [("the picture", share(*model.PICTURE))] * bool(pictures) + [
-        ("the other words", share(*model.TEXT))
-    ] * bool(context)
-    reason = ", ".join(f"by {side} {probability:.2f}" for side, probability in sides)
-    return Pick(reader, number, Choice(inventory.word, sense, f"{reason}, by WordNet's counts alone {prior:.2f}"))
-
-
-def _differ(reader: WordReader, first: int, second: int) -> bool:
-    one, other = (reader.inventory.candidates[number] for number in (first, second))
-    if one.vector is None or other.vector is None or not (one.synset and other.synset):
-        return True
-    return bool(one.vector @ other.vector < ALIKE)
+    reasons = (f"by {side} {given(*names)[group].sum():.2f}" for side, names in [*sides, ("the prior alone", ())])
+    return Pick(reader, number, still_open, Choice(inventory.word, sense, ", ".join(reasons)))
