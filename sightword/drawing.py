@@ -16,6 +16,7 @@ from sightword_query.dictionary import EXAMPLES_PER_TERM, VisualTerm
 OVERLAY_SIDE = 720
 TILE = 150
 GAP = 4
+WIDE_FONTS = ("NotoSansCJK-Regular.ttc", "Arial Unicode.ttf", "msyh.ttc", "DejaVuSans.ttf")
 
 
 def overlay(image: ImageInput, regions: Sequence[Region]) -> Image.Image:
@@ -32,7 +33,7 @@ def overlay(image: ImageInput, regions: Sequence[Region]) -> Image.Image:
     pixels = 0.75 * np.asarray(picture) + 0.25 * tints[labels]
     pixels[ndimage.morphological_gradient(labels, 3) > 0] = 255
     picture = Image.fromarray(pixels.astype("u1"))
-    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(20)
+    draw, font = ImageDraw.Draw(picture), _font(20, "".join(words))
     for number, word in enumerate(words):
         depth = ndimage.distance_transform_edt(np.pad(labels == number, 1))
         down, across = divmod(int(depth.argmax()), depth.shape[1])
@@ -59,6 +60,14 @@ def contact_sheet(terms: Sequence[VisualTerm]) -> Image.Image:
                         (column * step, row * step),
                     )
     return sheet
+
+
+def _font(size: int, text: str) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Pillow's own font has few letters, so other text needs one of the system's."""
+    for name in () if text.isascii() else WIDE_FONTS:
+        with suppress(OSError):
+            return ImageFont.truetype(name, size)
+    return ImageFont.load_default(size)
 
 
 def _enlarged(mask: object, size: tuple[int, int]) -> Image.Image:

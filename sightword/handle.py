@@ -104,7 +104,13 @@ class Handle:
         searcher = searcher or (self.searcher() if self.exists() else None)
         current = searcher.generation if searcher else NO_DOCUMENTS
         with self._lock:
-            if self._sense_reader is None or self._sense_reader.resources.generation is not current:
+            known = self._sense_reader and self._sense_reader.resources
+            if (
+                not self._sense_reader
+                or not known
+                or known.generation is not current
+                or known.wordnet is not wordnet.compiled()
+            ):
                 self._sense_reader = SenseReader(Resources(current, wordnet.compiled(), self._prompts, self._pictures))
             return self._sense_reader
 

@@ -26,6 +26,10 @@ class Senses:
         if not isinstance(word, str) or not words(word) or len(word) > MAX_WORD_CHARACTERS:
             raise SightwordError("Give a word to disambiguate, such as bat or 'baseball bat'.")
         word = " ".join(word.lower().replace("_", " ").split())
+        if not isinstance(context, str | None):
+            raise SightwordError(f"context must be a str, not {type(context).__name__}.")
+        encoder = self._handle.encoder(bulk=False)
+        wordnet.prepared(self._handle.reporter, download=False)
         readers = self._handle.sense_reader()
         reader = readers.of(word)
         if not len(reader.inventory):
@@ -33,7 +37,6 @@ class Senses:
             raise SightwordError(f"'{word}' is neither a known noun nor in any document. {advice}")
         pictures = [] if image is None else [self._handle.encode_picture(image)[1]]
         context = _around(word, context or "")
-        encoder = self._handle.encoder(bulk=False)
         vector = encoder.text(context) if context and encoder.reads_text else None
         evidence = reader.query_evidence(pictures, context, vector)
         return reader.senses(model.probabilities(reader.inventory, evidence)[0], EXAMPLES)

@@ -73,6 +73,8 @@ class Words:
         models, codebook = current.models.words, current.models.codebook
         if not (models and codebook):
             raise SightwordError(NOTHING_TAUGHT)
+        if not isinstance(word, str) or not isinstance(terms, int) or terms < 1:
+            raise SightwordError("Give a word as a str, and 1 or more terms.")
         number, records = dictionary.word_number(word, models), []
         for part in current.parts:
             if part.segment.predictions:

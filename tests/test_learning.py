@@ -1,3 +1,4 @@
+import dataclasses
 import random
 
 import numpy as np
@@ -167,3 +168,36 @@ def test_a_query_names_whole_tags_stems_and_parts_of_tags():
     vocabulary = Vocabulary.of(["New York", "cars", "car", "Bella Smith", "f-16"], [0] * 5, [1] * 5)
     assert list(vocabulary.found_in("a car and cars in new york")) == [0, 2, 1]
     assert list(vocabulary.found_in("Bella's F-16")) == [4, 3]
+    assert vocabulary.found_in("a new day") == {}
+
+
+def retagged(index, sample, tag):
+    documents = [hit.document for hit in sample.search("x y z w", top=99)]
+    index.add(dataclasses.replace(one, tags=[tag], text="") if "Zibble" in one.tags else one for one in documents)
+    return index
+
+
+def test_a_word_of_a_longer_name_does_not_take_over(index, sample):
+    retagged(index, sample, "Captain Snow")
+    assert index.search("captain snow on the beach")[0].id == "toy-beach"
+    assert all(hit.inferred == [] for hit in index.search("snow", top=99))
+
+
+def test_a_chinese_name_is_learned_whole(index, sample):
+    retagged(index, sample, "小火龙")
+    assert {"toy-beach", "toy-snow"} <= {hit.id for hit in index.search("小火龙", top=5) if hit.score > 0.5}
+    assert index.search("小火龙在海滩上")[0].id == "toy-beach"
+    assert all(hit.inferred == [] for hit in index.search("火箭", top=99))
+
+
+def test_one_new_tag_is_learned_and_a_removed_one_forgotten(index):
+    index.sync(CORPUS / "corpus.jsonl")
+    with index:
+        index.add(Document(tag, drawing("query-toy"), tags=[tag]) for tag in ("C++", "C#"))
+    assert {"C++", "C#"} <= {entry.word for entry in index.dictionary()}
+    index.remove("C#")
+    assert "C#" not in {entry.word for entry in index.dictionary()}
+
+
+def test_regions_are_unsure_where_the_picture_shows_no_known_word(sample):
+    assert max(region.words[0].probability for region in sample.annotate_regions(sample_photo("chelsea.png"))) < 0.3

@@ -141,3 +141,16 @@ def test_unambiguous_synonyms_teach_the_translation_model_a_sense(index):
     index.add(Document(name, drawing(name), tags=[tag]) for tag in pictures for name in pictures[tag])
     after = by_name(index.disambiguate("bike", image=drawing("13")))["motorcycle.n.01"]
     assert after / (1 - after) > 1.5 * before / (1 - before)
+
+
+def test_a_text_that_gives_no_hint_is_kept_for_every_sense(index):
+    index.add([Document("plain", text="A bat.")])
+    assert [ids(index.search("bat", sense=name)) for name in ("bat.n.01", "bat.n.05")] == [["plain"]] * 2
+
+
+def test_every_listed_sense_can_be_asked_for(sample):
+    for phrase in ("bird of prey", "hot air balloon", "baseball bats"):
+        name = sample.disambiguate(phrase)[0].name
+        assert sample.search(phrase, sense=name).choices[0].sense.name == name
+    assert sample.search("bat", sense="baseball_bat.n.01")[0].id in BASEBALL
+    assert sample.search("baseball bat").choices[0].sense.name == "bat.n.05"

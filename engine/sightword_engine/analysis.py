@@ -4,6 +4,7 @@ import hashlib
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -47,6 +48,30 @@ def words(text: str) -> list[str]:
         else:
             found.append(match[2] or match[0])
     return found
+
+
+class Unit(NamedTuple):
+    """A folded word, or one character of an unspaced script, and where it stands in the text."""
+
+    word: str
+    start: int
+    stop: int
+
+
+def units(text: str) -> list[Unit]:
+    """The text in pieces that do not overlap."""
+    found = []
+    for match in WORD.finditer(text):
+        if match[1]:
+            found += [Unit(fold(text[at]), at, at + 1) for at in range(*match.span())]
+        else:
+            found += [Unit(word, *match.span()) for word in words(match[0])]
+    return found
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether it is in a script that is written without spaces."""
+    return bool((match := WORD.match(word)) and match[1])
 
 
 def spelled_words(text: str) -> list[tuple[str, str]]:

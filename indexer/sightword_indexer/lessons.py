@@ -2,13 +2,15 @@
 
 import os
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from sightword_engine.analysis import STOP_WORDS, spelled_words, stem, terms, words
+from sightword_engine import wordnet
+from sightword_engine.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, units, words
 from sightword_engine.arrays import Array
 from sightword_engine.models.pairs import Pairs
 from sightword_engine.models.vocabulary import Origin, Vocabulary
@@ -20,6 +22,7 @@ MAX_WORDS = {Origin.TAG: 3000, Origin.NAME: 500, Origin.CAPTION: 1000, Origin.FO
 MAX_EXAMPLES = 5000
 FOLDER_EXAMPLES = 20
 NEWS_SHARE = 0.25  # a word is learned again once its pictures have grown by this much
+SENTENCE_OPENER = re.compile(r"(?:^|[.!?\n])\W{0,3}(\w+)")
 
 Label = tuple[Origin, str]  # TAG or FOLDER with the folded words, or CAPTION with a stem
 
@@ -33,12 +36,20 @@ def caption_of(record: Record, picture: int) -> str:
 
 def labels_of(record: Record, picture: int) -> dict[Label, str]:
     """What a document says of one of its pictures, each with its spelling."""
-    labels = {
-        (Origin.CAPTION, stem(word)): spelling
-        for word, spelling in spelled_words(caption_of(record, picture))
-        if word not in STOP_WORDS and len(word) > 1 and not word.isdigit()
-    }
-    labels |= {(Origin.TAG, key): tag for tag in record.document.tags if (key := " ".join(words(tag)))}
+    caption, labels = caption_of(record, picture), {}
+    openers = set(SENTENCE_OPENER.findall(caption))
+    for word, spelling in spelled_words(caption):
+        if word not in STOP_WORDS and len(word) > 1 and not word.isdigit():
+            is_no_name = (
+                spelling in openers
+                and spelling.istitle()
+                and (lexicon := wordnet.compiled())
+                and lexicon.is_ordinary(word)
+            )
+            labels[Origin.CAPTION, stem(word)] = spelling.lower() if is_no_name else spelling
+    for tag in record.document.tags:
+        if key := " ".join(unit.word for unit in units(tag)):
+            labels[Origin.TAG, key + tag[len(tag.rstrip("+#")) :]] = tag  # C, C++ and C# are three tags
     for folder in record.names.split(os.sep)[:-1]:
         if key := " ".join(word for word in words(folder) if word.isalpha()):
             labels[Origin.FOLDER, key] = " ".join(
@@ -47,18 +58,32 @@ def labels_of(record: Record, picture: int) -> dict[Label, str]:
     return labels
 
 
-def teaches_something(records: Iterable[Record], known: Vocabulary | None) -> bool:
-    """Whether documents that the models have not seen bring a new word, or many more pictures of an old one."""
+def tally(records: Iterable[Record]) -> Counter[Label]:
+    """How many pictures have each tag and each caption word."""
     met: Counter[Label] = Counter()
     for record in records:
         for picture in range(len(record.digests)) if record.text else ():
             met.update(label for label in labels_of(record, picture) if label[0] != Origin.FOLDER)
-    for (origin, key), count in met.items():
-        if count >= max(2, MIN_PICTURES[origin]):
-            found = list(known.found_in(key)) if known else []
-            if not (known and found) or count >= NEWS_SHARE * known.counts[found].min():
-                return True
-    return False
+    return met
+
+
+def teaches_something(met: Counter[Label], known: Vocabulary | None, fewest: int) -> bool:
+    """Whether at least `fewest` new pictures bring a new word, or add much to an old one."""
+    wanted = {key: count for (origin, key), count in met.items() if count >= max(fewest, MIN_PICTURES[origin])}
+    return any(count >= NEWS_SHARE * _known_count(key, known, Origin.FOLDER) for key, count in wanted.items())
+
+
+def takes_something_back(lost: Counter[Label], known: Vocabulary | None) -> bool:
+    """Whether a tag or a name has lost much of what taught it."""
+    return any(0 < NEWS_SHARE * _known_count(key, known, Origin.NAME) <= count for (_, key), count in lost.items())
+
+
+def _known_count(key: str, known: Vocabulary | None, up_to: Origin) -> int:
+    """The pictures that a word was learned from; none if its origin comes after `up_to`."""
+    if known is None:
+        return 0
+    found = [word for word, typed in known.found_in(key).items() if len(typed) == len(units(key))]
+    return sum(int(known.counts[word]) for word in found if known.origins[word] <= up_to)
 
 
 @dataclass(frozen=True)
@@ -122,7 +147,13 @@ def _choose_words(
     candidates: dict[Origin, list[tuple[Label, Origin, str]]] = defaultdict(list)
     for label in sorted(pictures, key=lambda label: (label[0], -len(pictures[label]), label[1])):
         origin, key = label
-        stems = key if origin == Origin.CAPTION else " ".join(terms(key))
+        stems = (
+            " ".join(key)
+            if is_unspaced(key) and origin == Origin.CAPTION
+            else key
+            if origin == Origin.CAPTION
+            else " ".join(stem(unit.word) for unit in units(key))
+        )
         if origin != Origin.TAG and stems in by_stem:
             if origin == Origin.CAPTION:
                 pictures[by_stem[stems]] |= pictures[label]

@@ -1,6 +1,7 @@
 """Bringing the derived generation up to date with the catalog."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,20 +10,22 @@ import numpy as np
 
 from sightword_engine.arrays import Array, chunks, sample
 from sightword_engine.models.bundle import Models
+from sightword_engine.models.vocabulary import Vocabulary
 from sightword_engine.reporting import Reporter
 from sightword_engine.store import generation
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
-from sightword_engine.store.generation import Contents, Generation, Part, StaleGenerationError
+from sightword_engine.store.generation import Contents, Part, StaleGenerationError
 from sightword_indexer.batch import Batch
 from sightword_indexer.encoding import DocumentEncoder
-from sightword_indexer.lessons import teaches_something
+from sightword_indexer.lessons import Label, takes_something_back, tally, teaches_something
 from sightword_indexer.segments import build_segment
 from sightword_indexer.training import Trainer
 
 MAX_SEGMENT = 65536  # documents; this bounds the memory of a build
 TRAINING_DOCUMENTS = 20000
-REFIT_SHARE = 0.1  # of the collection, or of its pictures with text, must change before the models are fitted again
+REFIT_SHARE = 0.1  # of the collection must change before the models are fitted again
+LARGE_COLLECTION = 10000  # documents; beyond this, one picture with a new tag is not worth a refit
 MERGE_RATIO = 2  # a segment is merged into a newer one unless it is this many times larger
 WORTH_ANNOUNCING = 2000  # documents, whose refit takes some seconds
 
@@ -49,16 +52,20 @@ class Publisher:
             self.refit()
             return
         wanted = self.catalog.revisions()
-        parts, pending, lessons_lost = [], wanted, 0
+        parts, pending, lost = [], wanted, Counter[Label]()
+        words = current.models.words
+        vocabulary = words.vocabulary if words else None
         for part in current.parts:
             stays = np.isin(part.segment.revisions, wanted)
-            lessons_lost += int(np.sum(part.alive & ~stays & (part.segment.kinds == 3)))
+            lost += tally(
+                map(part.segment.record, np.flatnonzero(part.alive & ~stays & (part.segment.kinds == 3)).tolist())
+            )
             parts.append(replace(part, gone=np.flatnonzero(~stays).tolist()))
             pending = pending[~np.isin(pending, part.segment.revisions)]
-        changes = max(len(pending), len(current) - sum(map(len, parts)))
-        before = current.contents
-        contents = replace(before, changes=before.changes + changes, lessons_lost=before.lessons_lost + lessons_lost)
-        if len(wanted) <= refit_up_to and contents.changes and self._out_of_date(current, contents, wanted):
+        changes, before = max(len(pending), len(current) - sum(map(len, parts))), current.contents
+        unlearn = bool(lost) and takes_something_back(lost - tally(self.catalog.records(pending)), vocabulary)
+        contents = replace(before, changes=before.changes + changes, unlearn=before.unlearn or unlearn)
+        if len(wanted) <= refit_up_to and contents.changes and self._out_of_date(contents, vocabulary, wanted):
             self.refit()
         elif changes:
             generation.publish(self.folder, replace(contents, segments=self._fold_in(parts, pending, current.models)))
@@ -81,15 +88,12 @@ class Publisher:
         models_file = generation.write(self.folder, models)
         generation.publish(self.folder, Contents(models_file, segments, len(revisions), int(revisions.max(initial=0))))
 
-    def _out_of_date(self, current: Generation, contents: Contents, wanted: Array) -> bool:
+    def _out_of_date(self, contents: Contents, vocabulary: Vocabulary | None, wanted: Array) -> bool:
         """Much has changed, or a little that teaches a word or takes one back."""
-        if contents.changes > REFIT_SHARE * contents.fitted_on:
+        if contents.unlearn or contents.changes > REFIT_SHARE * contents.fitted_on:
             return True
-        words = current.models.words
-        if words and contents.lessons_lost > REFIT_SHARE * len(words.learned.predictor.examples):
-            return True
-        unseen = self.catalog.records(wanted[wanted > contents.fitted_up_to])
-        return teaches_something(unseen, words.vocabulary if words else None)
+        unseen = tally(self.catalog.records(wanted[wanted > contents.fitted_up_to]))
+        return teaches_something(unseen, vocabulary, fewest=1 if len(wanted) <= LARGE_COLLECTION else 3)
 
     def _fold_in(self, parts: list[Part], pending: Array, models: Models) -> dict[str, list[int]]:
         parts = [part for part in parts if len(part)]

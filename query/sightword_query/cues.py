@@ -9,7 +9,7 @@ from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.whitening import Whitening
-from sightword_query.learned import TaughtWord, for_the_encoder, taught_words
+from sightword_query.learned import TaughtWord, taught_words, without_names, word_count
 
 MAX_QUERY_TERMS = 1024
 
@@ -32,6 +32,8 @@ class Cue:
     latent: Probe | None  # in the LSI space
     words: list[str]  # those that carry meaning
     taught: list[TaughtWord]
+    length: float = 1  # in words, a taught name counting as one
+    only_names: bool = False
 
     @property
     def terms(self) -> list[str]:
@@ -42,9 +44,12 @@ class Cue:
 def text_cue(text: str, encode: Callable[[str], Array] | None, models: Models) -> Cue:
     """A text. Without `encode`, the `embedding` signal says nothing of it."""
     words, taught = content_words(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
-    vector = encode(for_the_encoder(text, taught)) if encode else None
+    rest, names = without_names(text, taught), sum(word.is_own_name for word in taught)
+    only_names = names > 0 and not word_count(rest)
+    vector = encode(text if only_names else rest) if encode else None
     latent = models.lsi.fold_words(term_keys(map(stem, words))) if models.lsi else None
-    return Cue("text", _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent), words, taught)
+    probes = _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent)
+    return Cue("text", *probes, words, taught, max(1, word_count(rest) + names), only_names)
 
 
 def with_vector(cue: Cue, vector: Array, models: Models) -> Cue:

@@ -63,7 +63,7 @@ class Candidates:
 def gather(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
     """Named columns, with a value for each candidate or one for all: zero where a signal has nothing to say."""
     evidence = dict(candidates.traits)
-    evidence["brief"] = np.array(1 / max(len(cue.words), 1), "f4")
+    evidence["brief"] = np.array(1 / cue.length, "f4")
     evidence["wordy"] = 1 - evidence["brief"]
     return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _words(cue, candidates, matches)
 
@@ -94,7 +94,6 @@ def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
 
 def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
     found = {name: _join(matches[block.number][name][block.rows] for block in candidates.blocks) for name in matches[0]}
-    word_count = max(len(cue.words), 1)
     return found | {
         "has_lexical": (found["bm25"] > 0) | (found["name_share"] > 0),
         "has_taught": candidates.traits["has_picture"] & bool(cue.taught),
@@ -103,8 +102,8 @@ def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str
         "all_words": np.square(np.square(found["text_share"])),
         "all_names": np.square(np.square(found["name_share"])),
         # How much of the query the collection has taught, and how much of it means nothing to the encoder.
-        "taught_share": np.array(min(1, sum(word.reliability for word in cue.taught) / word_count), "f4"),
-        "only_names": np.array(sum(len(word.typed) for word in cue.taught if word.is_own_name) >= word_count, "f4"),
+        "taught_share": np.array(min(1, sum(word.reliability for word in cue.taught) / cue.length), "f4"),
+        "only_names": np.array(cue.only_names, "f4"),
         "names": np.array(min(2, sum(word.novelty for word in cue.taught if word.is_own_name)), "f4"),
     }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sightword_engine.analysis import STOP_WORDS, spelled_words, stem
+from sightword_engine.analysis import STOP_WORDS, Unit, is_unspaced, stem, terms, units
 from sightword_engine.arrays import Array
 from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.models.vocabulary import Origin
@@ -22,7 +22,7 @@ class TaughtWord:
 
     number: int
     spelling: str
-    typed: list[str]
+    typed: list[Unit]
     reliability: float  # how well it was predicted on held-out pictures
     novelty: float  # the part of that which the encoder did not know by itself
     is_own_name: bool
@@ -43,13 +43,15 @@ def taught_words(text: str, models: WordModels | None) -> list[TaughtWord]:
     return found
 
 
-def for_the_encoder(text: str, words: list[TaughtWord]) -> str:
-    """The text without its taught names, as "Bella on the beach" without "Bella", unless they are all it has."""
-    names = {part for word in words if word.is_own_name for part in word.typed}
-    if not names:
-        return text
-    rest = [(word, spelling) for word, spelling in spelled_words(text) if word not in names]
-    return " ".join(spelling for _, spelling in rest) if any(word not in STOP_WORDS for word, _ in rest) else text
+def without_names(text: str, words: list[TaughtWord]) -> str:
+    """The text less its taught names: "Bella on the beach" becomes "on the beach"."""
+    cut = {at for word in words if word.is_own_name for unit in word.typed for at in range(unit.start, unit.stop)}
+    return " ".join("".join(" " if at in cut else char for at, char in enumerate(text)).split()) if cut else text
+
+
+def word_count(text: str) -> float:
+    """Of the words that carry meaning. Two characters of an unspaced script count as one."""
+    return sum(0.5 if is_unspaced(unit.word) else 1 for unit in units(text) if unit.word not in STOP_WORDS)
 
 
 def predicted(segment: Segment, words: list[TaughtWord], only: str | None) -> dict[str, Array]:
@@ -73,12 +75,10 @@ def inferred_words(segment: Segment, row: int, words: list[TaughtWord]) -> list[
     """The words that the models see in a document's pictures, though its text does not have them."""
     if not (segment.predictions and words):
         return []
-    own = {word for word, _ in spelled_words(segment.record(row).text)}
-    inferred = []
+    own, inferred = set(terms(segment.record(row).text)), []
     for word in words:
         rows, strengths = segment.predictions.learned.lookup(word.number)
-        if np.any(strengths[rows == row] * word.reliability >= INFERRED) and not set(map(stem, word.typed)) <= set(
-            map(stem, own)
-        ):
+        is_seen = np.any(strengths[rows == row] * word.reliability >= INFERRED)
+        if is_seen and not own.issuperset(stem(unit.word) for unit in word.typed):
             inferred.append(word.spelling)
     return inferred

@@ -13,7 +13,7 @@ import typer
 from sightword.cli.options import AsJson, IndexFolder, open_index, print_json
 from sightword.index import Index
 from sightword.words import ANNOTATION_SIGNALS, NOTHING_TAUGHT
-from sightword_engine.documents import ImageInput
+from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.reporting import printable
 from sightword_query.annotation import Region, Word
@@ -46,9 +46,7 @@ def annotate(
     for id, own in found:
         parts = index.annotate_regions(_picture(index, id, indexed=not images)) if regions or overlay else []
         if overlay:
-            from sightword import drawing
-
-            _save(drawing.overlay(_picture(index, id, indexed=not images), parts), _free_name(overlay, Path(id).stem))
+            _draw(_picture(index, id, indexed=not images), parts, id, overlay)
         if as_json:
             print_json({"id": id, "words": [asdict(word) for word in own]} | (_regions_row(parts) if parts else {}))
             continue
@@ -130,6 +128,8 @@ def _list_words(index: Index, as_json: bool) -> None:
 def _picture(index: Index, name: str, *, indexed: bool = False) -> ImageInput:
     """The file of that name, or else the picture of the document with that id."""
     document = index.get(name) if indexed or not Path(name).exists() else None
+    if document and not document.image:
+        raise SightwordError(f"The document '{name}' has no picture. Name one that has, or a file.")
     return document.image if document and document.image else name
 
 
@@ -144,6 +144,15 @@ def _regions_row(regions: list[Region]) -> dict[str, Any]:
         "regions": [row | {"area": region.area, "box": region.box} for row, region in zip(rows, regions, strict=True)],
         "patch_map": np.argmax([region.mask for region in regions], axis=0).tolist(),
     }
+
+
+def _draw(picture: ImageInput, regions: list[Region], id: str, folder: Path) -> None:
+    from sightword import drawing
+
+    if isinstance(picture, EncodedPicture):
+        print(printable(f"Cannot draw '{id}': it was added from memory, and has no file."), file=sys.stderr)
+    else:
+        _save(drawing.overlay(picture, regions), _free_name(folder, Path(id).stem))
 
 
 def _free_name(folder: Path, stem: str) -> Path:

@@ -51,8 +51,6 @@ class Correspondence:
 
 def own_words_prior(own: Array) -> Array:
     """Most of the prior goes to the words that a picture has, marked in `own`; the rest to all others."""
-    if not own.any():
-        return np.ones(len(own))
     return np.where(own, OWN_WORDS_PRIOR / own.sum(), (1 - OWN_WORDS_PRIOR) / max(np.sum(~own), 1))
 
 

@@ -6,13 +6,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from sightword_engine.analysis import STOP_WORDS, stem, term_keys, words
+from sightword_engine import wordnet
+from sightword_engine.analysis import STOP_WORDS, Unit, is_unspaced, stem, term_keys, units
 from sightword_engine.arrays import Array, find
 from sightword_engine.store.packing import Blobs
-from sightword_engine.wordnet import WordNet
 from sightword_engine.wordnet.binding import bindings
 
-LONGEST_PHRASE = 4  # words of a tag that a query can name whole
+LONGEST_PHRASE = 8  # words, or characters of an unspaced script, of a tag that a query can name
 
 
 class Origin(IntEnum):
@@ -26,42 +26,58 @@ class Origin(IntEnum):
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A word is a whole tag, or a stem from captions. It is found by its spelling, its stem, or a word of it."""
+    """A word is a whole tag, or a stem from captions. It is found by its spelling or its stem.
+
+    A name within a tag finds it too: "Bella" finds "Bella Smith", but "new" does not find "New York".
+    """
 
     spellings: Blobs
     origins: Array
     counts: Array  # pictures in the collection that have it
     keys: Array  # sorted
     words_of_keys: Array
+    longest: Array
 
     @classmethod
     def of(cls, spellings: Sequence[str], origins: Sequence[Origin], counts: Sequence[int]) -> "Vocabulary":
         """Where words compete for a key, an exact spelling wins, and then the earlier word."""
-        split = [words(spelling) for spelling in spellings]
+        split, lexicon = [[unit.word for unit in units(spelling)] for spelling in spellings], wordnet.compiled()
         exact = [(f"={' '.join(parts)}", word) for word, parts in enumerate(split)]
         stemmed = [(" ".join(map(stem, parts)), word) for word, parts in enumerate(split)]
-        partial = [(stem(part), word) for word, parts in enumerate(split) for part in parts if part not in STOP_WORDS]
-        phrases, owners = zip(*exact, *stemmed, *partial, strict=True)
+        names = [
+            (stem(part), word)
+            for word, parts in enumerate(split)
+            for part in (parts if len(parts) > 1 else ())
+            if lexicon and part.isalpha() and not (part in STOP_WORDS or is_unspaced(part) or lexicon.is_ordinary(part))
+        ]
+        phrases, owners = zip(*exact, *stemmed, *names, strict=True)
         keys, first = np.unique(term_keys(phrases), return_index=True)
+        longest = np.array(min(LONGEST_PHRASE, max(map(len, split))))
         return cls(
-            Blobs.of(spellings), np.array(origins, "u1"), np.array(counts, "i4"), keys, np.array(owners, "i4")[first]
+            Blobs.of(spellings),
+            np.array(origins, "u1"),
+            np.array(counts, "i4"),
+            keys,
+            np.array(owners, "i4")[first],
+            longest,
         )
 
     def __len__(self) -> int:
         return len(self.spellings)
 
-    def found_in(self, text: str) -> dict[int, list[str]]:
-        """The words that a text names, longest phrase first, each with the folded words that name it."""
-        parts = words(text)
+    def found_in(self, text: str) -> dict[int, list[Unit]]:
+        """The words that a text names, longest phrase first, each with the units of the text that name it."""
+        own = units(text)
+        parts = [unit.word for unit in own]
         spans = [
             (start, start + length)
-            for length in range(LONGEST_PHRASE, 0, -1)
+            for length in range(int(self.longest), 0, -1)
             for start in range(len(parts) - length + 1)
         ]
         exact = find(self.keys, term_keys(f"={' '.join(parts[start:stop])}" for start, stop in spans))
         stemmed = find(self.keys, term_keys(" ".join(map(stem, parts[start:stop])) for start, stop in spans))
         positions = np.where(exact >= 0, exact, stemmed)
-        found: dict[int, list[str]] = {}
+        found: dict[int, list[Unit]] = {}
         used: set[int] = set()
         for span in np.flatnonzero(positions >= 0):
             start, stop = spans[span]
@@ -69,12 +85,12 @@ class Vocabulary:
                 exact[span] >= 0 or not STOP_WORDS.issuperset(parts[start:stop])
             ):
                 used.update(range(start, stop))
-                found.setdefault(int(self.words_of_keys[positions[span]]), []).extend(parts[start:stop])
+                found.setdefault(int(self.words_of_keys[positions[span]]), []).extend(own[start:stop])
         return found
 
-    def bindings(self, text: str, wordnet: WordNet | None) -> list[tuple[int, int]]:
+    def bindings(self, text: str, lexicon: wordnet.WordNet | None) -> list[tuple[int, int]]:
         """The adjectives of a text with their nouns, where both are in the vocabulary."""
-        if wordnet is None:
+        if lexicon is None:
             return []
-        numbered = ([next(iter(self.found_in(word)), -1) for word in pair] for pair in bindings(text, wordnet))
+        numbered = ([next(iter(self.found_in(word)), -1) for word in pair] for pair in bindings(text, lexicon))
         return [(adjective, noun) for adjective, noun in numbered if min(adjective, noun) >= 0]

@@ -19,6 +19,7 @@ from sightword_engine.models.vocabulary import Vocabulary
 
 # Barnard found an adjective often more reliable than its noun's own model, which is raised to this power.
 NOUN_WEIGHT = 0.2
+PRESENT = 0.3  # the probability from which a picture is taken to show a word
 
 
 def blobs_of(pictures: Pictures, codebook: Codebook) -> Blobs:
@@ -91,7 +92,13 @@ class WordModels:
                 prior = self.adjectives.region_prior(picture, np.array([0]), np.array([adjective]))[0]
                 steered = fits[:, noun] ** NOUN_WEIGHT * prior
                 fits[:, noun] = steered * (fits[:, noun].sum() / steered.sum())
-        fits[:, nouns] *= own_words_prior(np.isin(np.flatnonzero(nouns), list(own)))
+        has = np.isin(np.arange(len(nouns)), list(own)) & nouns
+        if has.any():
+            prior, presence = own_words_prior(has[nouns]), np.ones(len(nouns))
+        else:  # a region can hardly be what the whole picture does not show
+            overall = self.probabilities(self.scores(picture, codebook))[0]
+            prior, presence = overall[nouns], np.minimum(overall / PRESENT, 1)
+        fits[:, nouns] *= prior
         fits[:, ~nouns] = 0
-        probabilities: Array = fits / (fits.sum(axis=1, keepdims=True) + 1e-30)
+        probabilities: Array = presence * fits / (fits.sum(axis=1, keepdims=True) + 1e-30)
         return probabilities

@@ -34,7 +34,7 @@ class Contents:
     fitted_on: int = 0  # documents in the collection when the models were fitted
     fitted_up_to: int = 0  # the newest revision among them
     changes: int = 0  # documents added, changed or removed since
-    lessons_lost: int = 0  # those of them that were pictures with text
+    unlearn: bool = False  # whether a learned word has lost its pictures since
     layout: int = LAYOUT
 
 

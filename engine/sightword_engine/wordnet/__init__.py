@@ -1,9 +1,10 @@
 """WordNet, compiled once into a small database so that reading it needs no NLTK."""
 
+import os
 import sqlite3
 import threading
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ class WordNet:
     def __init__(self, path: Path) -> None:
         self._database = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False)
         self._lock = threading.Lock()
+        self.is_ordinary = lru_cache(1 << 15)(self._is_ordinary)
         self.part_of_speech = lru_cache(1 << 15)(self._part_of_speech)
 
     def base_forms(self, word: str, part: str) -> dict[str, int]:
@@ -66,7 +68,7 @@ class WordNet:
         """The hyponyms of a sense."""
         return [_synset(*row) for row in self._rows("SELECT * FROM synsets WHERE parent = ?", name)]
 
-    def is_ordinary(self, word: str) -> bool:
+    def _is_ordinary(self, word: str) -> bool:
         """Whether it is a word of the language, and not only somebody's or some place's name."""
         nouns = (synset for lemma in self.base_forms(word, "n") for synset, _ in self.senses(lemma))
         return any(not synset.instance for synset in nouns) or any(self.base_forms(word, part) for part in "var")
@@ -100,8 +102,10 @@ def _synset(name: str, gloss: str, lemmas: str, parent: str, category: str, phys
 
 def compiled() -> WordNet | None:
     """WordNet, if it has been compiled."""
-    path = cache_folder() / FILE
-    return _opened(path) if path.is_file() else None
+    setting = os.environ.get("SIGHTWORD_CACHE")  # this is asked for each word, so it must be quick
+    if setting not in _opened and (cache_folder() / FILE).is_file():
+        _opened[setting] = WordNet(cache_folder() / FILE)
+    return _opened.get(setting)
 
 
 def prepared(reporter: Reporter, *, download: bool) -> WordNet | None:
@@ -113,4 +117,4 @@ def prepared(reporter: Reporter, *, download: bool) -> WordNet | None:
     return compiled()
 
 
-_opened = cache(WordNet)
+_opened: dict[str | None, WordNet] = {}

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from sightword_engine.analysis import STOP_WORDS, spelled_words, stem, terms
+from sightword_engine.analysis import STOP_WORDS, spelled_words, stem, terms, words
 from sightword_engine.arrays import Array, unit
 from sightword_query.senses.documents import Documents
 from sightword_query.senses.inventory import Candidate, Encode, Inventory
 
 # Likeness is in units of the spread between unrelated things: 0 for those, about 3 within one sense.
 PICTURE_USUAL, PICTURE_UNIT, TEXT_UNIT, CROSS_UNIT = 0.5, 0.08, 0.12, 0.035
+LATENT_UNIT = 0.25
 MIN_GAP = 1.6  # between the likeness within two clusters and across them
 MAX_ACROSS = 3
 MIN_DOCUMENTS, MIN_SHARE = 2, 0.1
@@ -35,7 +36,15 @@ def likeness(documents: Documents, inventory: Inventory) -> Array:
         if pictured.any():
             across = pictures @ texts.T / CROSS_UNIT
             result = np.where(pictured[:, None], across, np.where(pictured, across.T, result))
-    return np.where(pictured[:, None] & pictured, (pictures @ pictures.T - PICTURE_USUAL) / PICTURE_UNIT, result)
+    elif (places := documents.first_vectors("latent")).size:  # the encoder reads no text
+        result = places @ places.T / LATENT_UNIT
+    result = np.where(pictured[:, None] & pictured, (pictures @ pictures.T - PICTURE_USUAL) / PICTURE_UNIT, result)
+    # The three measures differ in level, which alone would part the pictures from the texts.
+    measures, apart = pictured[:, None].astype(int) + pictured, ~np.eye(len(documents), dtype=bool)
+    overall = result[apart].mean() if apart.any() else 0
+    for measure in np.unique(measures[apart]):
+        result[measures == measure] += overall - result[apart & (measures == measure)].mean()
+    return result
 
 
 def _lie_apart(likenesses: Array, first: Array, second: Array) -> bool:
@@ -60,7 +69,7 @@ def with_induced_senses(inventory: Inventory, documents: Documents, encode: Enco
     pictures = documents.first_vectors("pictures")
     induced = []
     for number, (members, own) in enumerate(zip(novel, telling, strict=True)):
-        name = f"{inventory.word.replace(' ', '_')}.{'-'.join(own[:2]) or number + 1}"
+        name = f"{'_'.join(words(inventory.word))}.{'-'.join(own[:2]) or number + 1}"
         gloss = (
             f"in this collection, with {', '.join(own)}"
             if own

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -109,9 +109,9 @@ def noun_senses(word: str, wordnet: WordNet | None) -> list[tuple[Synset, int]]:
     if wordnet is None:
         return []
     parts = words(word)
-    spellings = dict.fromkeys(
-        [word.strip().lower().replace("_", " "), " ".join(parts), "-".join(parts), "".join(parts)]
-    )
+    joints = product(" -", repeat=len(parts) - 1) if 0 < len(parts) <= 4 else ()  # "hot-air balloon"
+    joined = ("".join(part + joint for part, joint in zip(parts, (*own, ""), strict=True)) for own in joints)
+    spellings = dict.fromkeys([word.strip().lower().replace("_", " "), *joined, "".join(parts)])
     for spelling in spellings:
         lemmas = wordnet.base_forms(spelling, "n")
         found = {
@@ -143,13 +143,20 @@ def wordnet_inventory(word: str, wordnet: WordNet | None, encode: Encode, wanted
 
 
 def named_by_compound(inventory: Inventory, context: Sequence[str], wordnet: WordNet | None) -> Array:
-    """Which senses a compound in the `context`, such as "baseball bat", is a kind of; or else shares a category with."""
+    """Which senses a compound in `context`, like "baseball bat", is a kind of, or else is in a category with."""
     head, named = terms(inventory.word), np.zeros(len(inventory), bool)
     for pair in pairwise(context):
         for synset, _ in noun_senses(" ".join(pair), wordnet)[:1] if [stem(pair[1])] == head else ():
             parent = wordnet.synset(synset.parent) if wordnet else None
             kin = np.isin(inventory.names, [synset.name, synset.parent, parent.parent if parent else ""])
-            alike = [one.synset is not None and one.synset.category == synset.category for one in inventory.candidates]
+            alike = [  # but a "cricket bat" is not a baseball bat
+                bool(
+                    one.synset
+                    and one.synset.category == synset.category
+                    and not any(" " in lemma for lemma in one.synset.lemmas)
+                )
+                for one in inventory.candidates
+            ]
             named |= kin if kin.any() else np.array(alike)
     return named.astype("f4")
 

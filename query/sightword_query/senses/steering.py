@@ -1,5 +1,6 @@
 """Senses in search: choosing the one that a query means, and showing that there are several."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -51,11 +52,19 @@ class Steering:
         """Search for a text, with or without pictures."""
         options, content = self.options, [word for word in words(text) if word not in STOP_WORDS]
         cues = [*image_cues, cue]
-        if options.sense:
-            return self._steered(cue, image_cues, [self._asked_for(content, options.sense)], asked=True)
+        if options.sense and options.senses:
+            return self._steered(cue, image_cues, [self._asked_for(text, options.sense)], asked=True)
         if len(content) > SHORT_QUERY + bool(pictures) or options.only or not options.senses:
             return Hits(self.searcher.search(cues, options))
-        modifiers = {first for first, second in pairwise(content) if self.readers.wordnet_names(f"{first} {second}")}
+        covered = {
+            unit.word
+            for word in cue.taught
+            if word.is_own_name and cue.length + len(word.typed) > 2
+            for unit in word.typed
+        }
+        modifiers = covered | {
+            first for first, second in pairwise(content) if self.readers.wordnet_names(f"{first} {second}")
+        }
         ambiguous = [
             self.readers.of(word)
             for word in dict.fromkeys(content)
@@ -80,21 +89,18 @@ class Steering:
         # Beside other words, a sense matters only where texts have the word: the encoder reads the rest right.
         return written >= 2 * MIN_DOCUMENTS or (known > 1 and (written > 0 or len(content) == 1))
 
-    def _asked_for(self, content: list[str], name: str) -> Pick:
-        phrases = list(dict.fromkeys([*map(" ".join, pairwise(content)), *content]))
-        for phrase in phrases:
-            if name in self.readers.wordnet_names(phrase) or name.startswith(f"{phrase.replace(' ', '_')}."):
+    def _asked_for(self, text: str, name: str) -> Pick:
+        """The sense may be of any few words of the query, or of a compound that ends in one: `baseball_bat.n.01`."""
+        parts, own = words(text), " ".join(words(name.partition(".")[0].replace("_", " ")))
+        spans = (parts[start : start + length] for length in (1, 2, 3, 4) for start in range(len(parts) - length + 1))
+        for phrase in dict.fromkeys([*map(" ".join, spans), *[own] * (own.rpartition(" ")[2] in parts)]):
+            if name in self.readers.wordnet_names(phrase) or phrase == own:
                 reader = self.readers.of(phrase, name)
                 if name in reader.inventory.names:
-                    number = reader.inventory.names.index(name)
-                    sense = reader.senses(np.eye(len(reader.inventory))[number])[0]
-                    return Pick(
-                        reader,
-                        number,
-                        reader.inventory.groups == reader.inventory.groups[number],
-                        Choice(phrase, sense, "it was asked for"),
-                    )
-        word = content[-1] if content else "WORD"
+                    number, groups = reader.inventory.names.index(name), reader.inventory.groups
+                    sense = reader.senses(np.eye(len(groups))[number])[0]
+                    return Pick(reader, number, groups == groups[number], Choice(phrase, sense, "it was asked for"))
+        word = shlex.quote(text) if len(parts) == 1 else "WORD"
         raise SightwordError(
             f"No word of the query has the sense '{name}'. List a word's senses: sightword senses {word}"
         )
@@ -107,7 +113,7 @@ class Steering:
             pick.reader.inventory.candidates[pick.sense].look for pick in picks if pick.choice.sense.probability >= SURE
         ]
         if cue.plain and (asked or image_cues) and (known := [one for one in descriptions if one is not None]):
-            pull = SENSE_PULL / max(len(cue.words), 1) * sum(known)
+            pull = SENSE_PULL / cue.length * sum(known)
             cue = with_vector(cue, unit(cue.plain.direction + pull), self.searcher.generation.models)
         hits = self._examined([*image_cues, cue], 3)
         for pick in picks if hits else ():
@@ -116,7 +122,11 @@ class Steering:
             of_group = of_senses[:, pick.still_open].sum(axis=1)
             factors = (of_senses[:, pick.sense] if asked else of_group) / of_senses.max(axis=1)
             written = documents.have(dict.fromkeys(content_terms(pick.choice.word), 1)) > 0
-            elsewhere = (of_group < OTHER_SENSE) & (written | np.array([hit.score >= ON_TOPIC for hit in hits]))
+            # A rare sense is unlikely before any evidence, and no evidence is no reason to leave a hit out.
+            prior = model.probabilities(pick.reader.inventory, {})[0, pick.still_open].sum()
+            elsewhere = (of_group < min(OTHER_SENSE, prior / 2)) & (
+                written | np.array([hit.score >= ON_TOPIC for hit in hits])
+            )
             pick.choice.passed_over = int(elsewhere.sum())
             # A sense that was only inferred moves nothing but the hits that clearly mean another.
             factors = factors if asked else np.where(elsewhere, factors, 1)
