@@ -36,6 +36,7 @@ DISCOUNTS = [
     "only_names*picture",
     "only_names*picture_raw",
     "brief*taught_share*picture",
+    "brief*taught_share*picture_raw",
 ]
 TAUGHT = [f"brief*{name}" for name in ("learned", "learned_squared", "bare*dictionary", "bare*translation")]
 TAUGHT += ["learned", "learned_squared", "names*novel", "names*novel_squared", *DISCOUNTS]
@@ -54,7 +55,7 @@ PASSAGE = [f"{length}*{name}" for length in ("short", "long") for name in ("pass
 PASSAGE += ["brief*passage"]
 LSI = [f"{length}*{name}" for length in ("short", "long") for name in ("lsi", "lsi_raw")]
 WORDS = [f"{length}*{name}" for length in ("short", "long") for name in ("bm25", "bm25_of_best", "text_share")]
-WORDS += ["all_words", "brief*all_words", "rarest_word"]
+WORDS += ["long*expressed", "all_words", "brief*all_words", "rarest_word"]
 ALIKE = ["picture", "picture_raw", "copy"]
 SEEN = ["passage", "passage_raw", "passage_rarity"]
 
@@ -117,7 +118,7 @@ def samples_of(task: Task, bench: Workbench) -> Iterator[Sample]:
         _, (evidence,) = searcher.examine([cue], [part.alive], Options())
         judged = evidence["bare"] if task.bare_only else part.alive
         relevant = np.isin(ids, list(answers)) & judged
-        promise = sum(np.maximum(evidence[name], 0) for name in ("picture", "passage", "lsi", "bm25", "novel"))
+        promise = sum(np.maximum(evidence[name], 0) for name in ("picture", "passage", "lsi", "bm25", "learned"))
         wrong = np.flatnonzero(judged & ~relevant)
         wrong = wrong[largest((promise + 3 * evidence["name_share"])[wrong], len(wrong))]
         groups = [(np.flatnonzero(relevant), MAX_RELEVANT), (wrong[:HARD], HARD), (wrong[HARD:], EASY)]

@@ -128,7 +128,7 @@ def _cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         for row in bench.rows("cranfield/queries.jsonl")
         if int(row["id"]) % 2
     ]
-    yield Task("cranfield", bench.index("task", abstracts), queries, 1.5)
+    yield Task("cranfield", bench.index("task", abstracts), queries, 3)
     mixed = bench.rows("flickr8k-dev/mixed.jsonl")
     decoration = [row["image"] for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"][:700]
     illustrated = [
@@ -229,7 +229,7 @@ def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("tiny corel", bench.index("task", rows[::50]), alike, 0.5, "image")
 
     index = bench.index("task", keeping(train[:900], "image") + keeping(train[900:], "image", "tags"))
-    yield Task("tagged corel", index, word_queries(train[:900]), 0.7, bare_only=True)
+    yield Task("tagged corel", index, word_queries(train[:900]), 2, bare_only=True)
     disguise = {word: made_up_word(rng) for word in words}
     disguised = [row | {"tags": [disguise[tag] for tag in row["tags"]]} for row in train[900:2100]]
     index = bench.index("task", keeping(train[:900], "image") + keeping(disguised, "image", "tags"))

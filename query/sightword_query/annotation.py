@@ -13,7 +13,7 @@ from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.words import WordModels
 
 # Of two words about as likely, the rarer says more. This only chooses the words; their probabilities are not changed.
-RARITY = 0.25
+RARITY = {None: 0.25, "learned": 0.25, "dictionary": 0.25, "translation": 0.45}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class LearnedAnnotator:
     def words(self, encodings: Sequence[PictureEncoding], count: int, only: str | None) -> list[list[Word]]:
         """For each picture."""
         scores = self._models.scores(Pictures.of(encodings, self._codebook), self._codebook)
-        bonus = self._models.vocabulary.counts**-RARITY
+        bonus = self._models.vocabulary.counts ** -RARITY[only]
         return [likeliest(self._spellings, row, count, row * bonus) for row in self._models.probabilities(scores, only)]
 
     def regions(self, encoding: PictureEncoding, count: int, caption: str) -> list[Region]:

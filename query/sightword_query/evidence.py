@@ -89,7 +89,12 @@ def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
     expressed = float(np.linalg.norm(cue.latent.direction)) if cue.latent else 1
     groups = (np.where(candidates.traits["has_text"] == side, cosines / expressed, np.nan) for side in (False, True))
     bare, worded = (_standardised(group, candidates.weights, *USUAL_CENTRED)[0] for group in groups)
-    return {"has_lsi": ~np.isnan(cosines), "lsi": bare + worded, "lsi_raw": 10 * _or_zero(cosines)}
+    return {
+        "has_lsi": ~np.isnan(cosines),
+        "lsi": bare + worded,
+        "lsi_raw": 10 * _or_zero(cosines),
+        "expressed": np.array(expressed if cue.latent else 0, "f4"),
+    }
 
 
 def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:

@@ -11,6 +11,7 @@ MAX_DIMENSIONS = 256
 MAX_WORDS = 30000
 DOCUMENTS_PER_DIMENSION = 4  # with as many dimensions as documents, nothing would be generalised
 POWER_ITERATIONS = 3
+VISUAL_WEIGHT = 0.6  # beside words
 
 
 def term_vectors(matrix: Any, dimensions: int) -> tuple[Array, Array]:
@@ -45,7 +46,7 @@ class Lsi:
 
     words: Array  # sorted term keys; the visual terms follow them in the arrays below
     idf: Array  # (terms,)
-    vectors: Array  # (terms, dimensions): T
+    vectors: Array  # (terms, dimensions): T, scaled by the root of S
 
     @classmethod
     def fit(cls, words: Array, word_counts: Any, visual_counts: Any) -> "Lsi":
@@ -53,7 +54,8 @@ class Lsi:
         idf = np.concatenate([_idf(word_counts), _idf(visual_counts)]).astype("f4")
         matrix = cls(words, idf, np.empty(0))._weighted(word_counts, visual_counts)
         dimensions = min(MAX_DIMENSIONS, max(2, matrix.shape[0] // DOCUMENTS_PER_DIMENSION))
-        vectors = term_vectors(matrix, dimensions)[0]
+        vectors, strengths = term_vectors(matrix, dimensions)
+        vectors *= np.sqrt(strengths / strengths.mean())  # weak dimensions are noisier, and count for less
         padded = np.pad(vectors, [(0, 0), (0, -vectors.shape[1] % 8)])  # FAISS codes four dimensions at a time
         return cls(words, idf, padded.astype("f2"))
 
@@ -62,7 +64,7 @@ class Lsi:
         return unit(self._weighted(word_counts, visual_counts) @ self.vectors.astype("f4"))
 
     def fold_words(self, keys: Array) -> Array:
-        """The place of a text query. Its length is the share of the query that the space can express."""
+        """The place of a text query. It is the longer, the more of the query the space can express."""
         distinct, counts = np.unique(keys, return_counts=True)
         positions = find(self.words, distinct)
         known = positions >= 0
@@ -80,14 +82,14 @@ class Lsi:
         return place
 
     def _weighted(self, word_counts: Any, visual_counts: Any) -> Any:
-        """Log counts times idf. A document's words and its visual terms each get unit length."""
+        """Log counts times idf. A document's words and its visual terms each get a fixed length."""
         from scipy import sparse
 
         halves = []
         for counts, idf in zip((word_counts, visual_counts), np.split(self.idf, [len(self.words)]), strict=True):
             weights = counts.log1p() @ sparse.diags_array(idf, shape=(len(idf), len(idf)))
             halves.append(sparse.diags_array(1 / np.sqrt(weights.power(2).sum(axis=1) + 1e-12)) @ weights)
-        return sparse.hstack(halves, format="csr", dtype="f4")
+        return sparse.hstack([halves[0], VISUAL_WEIGHT * halves[1]], format="csr", dtype="f4")
 
 
 def _idf(counts: Any) -> Array:
