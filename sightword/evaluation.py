@@ -15,7 +15,7 @@ from sightword_query.hits import Hit
 DEPTH = 1000
 QUERY_KEYS = ("id", "_id", "text", "image")
 MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@1", "R@10", "R@100")
-AWKWARD_IN_ID = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
+AWKWARD_IN_ID = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udc7f\udd00-\udfff]")
 
 Qrels = dict[str, dict[str, int]]
 
@@ -47,14 +47,22 @@ def read_queries(path: str | os.PathLike[str]) -> dict[str, Query]:
 def read_qrels(path: str | os.PathLike[str]) -> Qrels:
     """Judgements, as TREC's `query 0 document grade` or BEIR's `query document grade` under a header."""
     qrels: Qrels = {}
-    for number, line in enumerate(read_text(os.fspath(path), MAX_FILE_BYTES).split("\n"), 1):
-        cells = [cell.strip().strip('"') for cell in line.strip().split("\t" if line.strip().count("\t") > 1 else None)]
-        if not any(cells) or cells[0].startswith("#"):
+    columns = 0
+    for number, line in enumerate(map(str.strip, read_text(os.fspath(path), MAX_FILE_BYTES).split("\n")), 1):
+        separator = next(
+            (mark for mark in "\t,;" if line.count(mark) > 1 and (mark == "\t" or len(line.split()) < 4)), None
+        )
+        cells, place = [cell.strip().strip('"') for cell in line.split(separator)], f"{path}, line {number}"
+        is_heading = not qrels and not any(character.isdigit() for character in "".join(cells[1:]))
+        if not any(cells) or cells[0].startswith("#") or is_heading:
             continue
-        if len(cells) in (3, 4) and (grade := re.fullmatch(r"([-+]?\d{1,9})(\.0*)?", cells[-1])):
-            qrels.setdefault(run_id(cells[0]), {})[run_id(cells[-2])] = int(grade[1])
-        elif qrels or any(character.isdigit() for character in cells[-1]):  # else it is a title or a header
-            raise UnreadableError(f"{path}, line {number}", "write it as: query-id 0 document-id grade")
+        columns = columns or len(cells)
+        grade = re.fullmatch(r"([-+]?\d{1,9})(\.0*)?", cells[-1])
+        lacks_grade = len(cells) == 3 and not separator and cells[1] in ("0", "Q0")
+        if not grade or len(cells) != columns or columns not in (3, 4) or lacks_grade:
+            raise UnreadableError(place, "write it as: query-id 0 document-id grade")
+        if qrels.setdefault(run_id(cells[0]), {}).setdefault(run_id(cells[-2]), int(grade[1])) != int(grade[1]):
+            raise UnreadableError(place, f"'{cells[-2]}' has another grade further up; keep one")
     if not qrels:
         raise UnreadableError(path, "it has no judgements; write one on each line: query-id 0 document-id grade")
     return qrels
@@ -62,7 +70,7 @@ def read_qrels(path: str | os.PathLike[str]) -> Qrels:
 
 def run_id(id: str) -> str:
     """An id as a run spells it: whitespace and control characters are percent-encoded."""
-    return AWKWARD_IN_ID.sub(lambda match: quote(match[0]), id)
+    return AWKWARD_IN_ID.sub(lambda match: quote(match[0], errors="surrogatepass"), id)
 
 
 def trec_lines(query_id: str, hits: Iterable[Hit]) -> Iterator[str]:

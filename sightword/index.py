@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +17,7 @@ from sightword_engine.documents import Document, ImageInput
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.parallel import in_parallel
 from sightword_engine.reporting import Reporter
-from sightword_engine.store.catalog import FORMAT, SourceOptions
+from sightword_engine.store.catalog import FORMAT
 from sightword_engine.store.reports import Status, SyncReport
 from sightword_query.cues import image_cue, text_cue
 from sightword_query.filters import unknown_fields
@@ -88,22 +89,12 @@ class Index(Words, Senses):
         A sync that would drop most of a source is refused unless `force` is set. `restore` brings
         back the documents that `remove` took out of this source.
         """
-        from sightword_indexer.ocr import require_ocr
-        from sightword_indexer.sources import list_source, source_at
+        from sightword_indexer.survey import survey
         from sightword_indexer.sync import Sync
 
-        found, options, earlier = source_at(source), SourceOptions(), {}
-        if self._handle.exists():
-            with self._handle.catalog() as catalog:
-                options, earlier = catalog.options(found), catalog.stamps(found)
-        options = SourceOptions(
-            options.exclude if exclude is None else [exclude] if isinstance(exclude, str) else list(exclude),
-            options.columns if columns is None else dict(columns),
-            options.ocr if ocr is None else ocr,
-        )
-        if options.ocr:
-            require_ocr()
-        listing = list_source(found, options, earlier)
+        options = {"exclude": [exclude] if isinstance(exclude, str) else exclude, "columns": columns, "ocr": ocr}
+        with self._handle.catalog() if self._handle.exists() else nullcontext() as catalog:
+            listing = survey(source, {name: value for name, value in options.items() if value is not None}, catalog)
         with self._handle.writer() as writer:
             return Sync(writer, listing).run(force=force, restore=restore)
 
@@ -132,8 +123,11 @@ class Index(Words, Senses):
             writer.publisher.publish()
             return before - len(writer.catalog)
 
-    def check(self) -> list[str]:
-        """Find what is damaged or missing, and make it again. Returns what it found."""
+    def check(self, *, force: bool = False) -> list[str]:
+        """Find what is damaged or missing, and make it again. Returns what it found.
+
+        With `force`, a picture that has lost both its encoding and its file is given up.
+        """
         from sightword_indexer import repair
         from sightword_indexer.writer import write_lock
 
@@ -142,7 +136,7 @@ class Index(Words, Senses):
             findings = repair.set_aside_damaged_encodings(self.path)
         self._handle.release()
         with self._handle.writer() as writer:
-            return findings + repair.repair(writer)
+            return findings + repair.repair(writer, force=force)
 
     def add(self, documents: Document | Iterable[Document]) -> None:
         """Add documents, replacing by id. They are searchable on return. If one is bad, none is added."""

@@ -54,6 +54,8 @@ def test_ids_and_captions_stay_text(index, tmp_path):
     ("reader", "content", "message"),
     [
         (read_qrels, "1 0 a 1\n1 0 b high\n", "line 2"),
+        (read_qrels, "1 0 5\n1 0 7\n", "line 1"),
+        (read_qrels, "1 0 a 1\n1 0 a 2\n", "another grade"),
         (read_qrels, "", "no judgements"),
         (read_queries, '{"id": 1, "text": "a"}\n{"id": 1, "text": "b"}', "line 2.*twice"),
         (read_queries, '{"id": 1, "query": "a"}', "needs"),

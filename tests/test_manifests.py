@@ -116,3 +116,26 @@ def test_any_manifest_is_read_or_refused_cleanly(tmp_path, row, table):
         with suppress(SightwordError):
             documents = listed(fill(tmp_path, {name: content}) / name)[0]
             assert all(document.id.strip() and isinstance(document.text, str) for document in documents)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("m.csv", "text,kind,use\nfirst,photo,x\nsecond,image,title\n", ["first", "second"]),
+        ("m.csv", "id,text\n1,one\nTotal,\n", ["one"]),
+        ("m.csv", "image,text\na.png,one\na.png,two\n", ["one\ntwo"]),
+        ("m.tsv", 'id\ttext\n1\t"Jaws" is a film\n', ['"Jaws" is a film']),
+        ("m.json", '{"title": "Export", "data": [{"text": "one"}, {"text": "two"}]}', ["one", "two"]),
+    ],
+)
+def test_awkward_manifests_are_not_misread(tmp_path, name, content, texts):
+    documents, failures = listed(fill(tmp_path, {name: content}) / name)
+    assert ([document.text for document in documents], failures) == (texts, [])
+
+
+def test_a_broken_metadata_file_wipes_no_caption(tmp_path):
+    folder = fill(tmp_path / "data", {"metadata.csv": "file_name,text\na.png,A boat", "a.png": drawing("14")})
+    index = Index(tmp_path / "index", encoder="classic")
+    index.sync(folder)
+    assert len(index.sync(fill(folder, {"metadata.csv": 'file_name,text\na.png,"A boat'})).skipped) == 1
+    assert index.get(str(folder / "a.png")).text == "A boat"

@@ -112,7 +112,9 @@ def test_boilerplate_is_not_a_caption(text):
     assert Description([text], [text], [], {"camera": "Acme R1"}).without_boilerplate("x.jpg").as_text() == ("", "", [])
 
 
-@pytest.mark.parametrize("text", ["Rome 2019", "Bella", "Room 101", "My new digital camera arrived", "NASA"])
+@pytest.mark.parametrize(
+    "text", ["Sam 2019 party", "Bella", "1984", "My new digital camera", "Created by my daughter", "NASA"]
+)
 def test_a_short_caption_is_not_boilerplate(text):
     assert Description([], [text]).without_boilerplate("bella.jpg").as_text()[1] == text
 

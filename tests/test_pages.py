@@ -170,3 +170,35 @@ def test_any_page_is_read_or_refused_cleanly(tmp_path, pieces, name):
     with suppress(SightwordError):
         page = read_page(str(fill(tmp_path, {name: "".join(pieces)}) / name))
         assert all(isinstance(text, str) for text in [page.title, page.text, *page.tags])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "Wrap it in a <script> tag.\n\nŁódź"),
+        ("a.md", "".join(f"{'  ' * depth}- item\n" for depth in range(15)) + "\nŁódź"),
+        ("a.html", "<html><body>one</body></html><p>Łódź"),
+        ("a.html", '<meta charset="iso-8859-2"><p>Łódź'.encode("iso-8859-2")),
+    ],
+)
+def test_no_text_is_lost(tmp_path, name, content):
+    assert read_page(str(fill(tmp_path, {name: content}) / name)).text.endswith("Łódź")
+
+
+def test_front_matter_stays_as_typed(tmp_path):
+    page = read_page(str(fill(tmp_path, {"a.md": "---\ntitle: 1:30\ntags: [no, 3.10]\nd: !!int ''\n---\n"}) / "a.md"))
+    assert (page.title, page.tags) == ("1:30", ["no", "3.10"])
+
+
+def test_a_page_takes_only_the_pictures_it_means_and_keeps_their_words(tmp_path):
+    site = fill(tmp_path / "site", {"trips/cover.png": drawing("01"), "gone.png": drawing("02")})
+    exif = Image.Exif()
+    exif[270] = "Grandma Zelda"
+    Image.open(drawing("14")).convert("RGB").save(site / "own.jpg", exif=exif)
+    (site / "out.png").symlink_to(drawing("15"))
+    index = Index(tmp_path / "index", encoder="classic")
+    index.sync(site)
+    index.remove(str(site / "gone.png"))
+    index.sync(fill(site, {"a.md": "![](cover.png) ![](own.jpg) ![](out.png) ![](gone.png)"}))
+    (hit,) = index.search("Zelda", only="lexical")
+    assert hit.document.pictures == [str(site / "own.jpg")]

@@ -137,3 +137,57 @@ def test_a_stopped_run_leaves_an_index_that_answers_and_resumes(tmp_path, stop):
     assert ids(index.search("oak", only="lexical")) == ["first"]
     (report,) = json_lines(sightword("index", folder, "--json", "--index", index.path))
     assert (report["unchanged"], report["added"], index.status().searchable) == (kept, 60 - kept, 61)
+
+
+@pytest.fixture
+def quick(tmp_path):
+    return Index(tmp_path / "quick", encoder="classic")
+
+
+def test_an_unrelated_source_never_takes_over_an_unmounted_one(quick, tmp_path):
+    quick.sync(fill(tmp_path / "drive", {"m.csv": "id,text\n1,oak\n2,elm"}) / "m.csv")
+    (tmp_path / "drive").rename(tmp_path / "away")
+    with pytest.raises(SightwordError, match="already belongs"):
+        quick.sync(fill(tmp_path / "other", {"m.csv": "id,text\n1,car\n2,van"}) / "m.csv")
+    assert (quick.sync(tmp_path / "away/m.csv").unchanged, quick.get("1").text) == (2, "oak")
+
+
+def test_options_and_removals_follow_their_files(quick, folder):
+    quick.sync(fill(folder, {"private/x.txt": "secret"}), exclude=str(folder / "private"))
+    quick.remove(str(folder / "sub/b.png"))
+    (folder / "sub").rename(folder / "renamed")
+    quick.sync(folder.rename(folder.with_name("moved")))
+    assert len(quick) == 2
+
+
+def test_a_source_is_not_doubled_by_a_link_or_a_new_name(quick, folder, tmp_path):
+    (tmp_path / "link").symlink_to(folder / "sub")
+    for source in (folder / "sub", tmp_path / "link", folder / "c.txt"):
+        quick.sync(source)
+    quick.sync((folder / "c.txt").rename(folder / "d.txt"))
+    assert (len(quick), names(quick.search("soup"))[0]) == (2, "d.txt")
+    with pytest.raises(SightwordError, match="remove --source"):
+        quick.sync(folder)
+
+
+def test_an_empty_mount_point_or_a_swapped_drive_loses_nothing(quick, tmp_path):
+    folder = fill(
+        tmp_path / "files", {f"{place}/{n}.txt": f"{place} {n}" for place in ("nas", "own") for n in range(10)}
+    )
+    quick.sync(folder)
+    shutil.rmtree(folder / "nas")
+    (folder / "nas").mkdir()
+    assert (quick.sync(folder).removed, len(quick)) == (0, 20)
+    shutil.rmtree(folder)
+    with pytest.raises(SightwordError, match="lost 20 of its 20"):
+        quick.sync(fill(folder, {f"{n}.jpg": b"" for n in range(15)}))
+
+
+def test_check_gives_up_no_picture_unasked(quick, folder):
+    quick.sync(folder)
+    (quick.path / "encodings.sqlite").unlink()
+    shutil.rmtree(folder)
+    with pytest.raises(SightwordError, match="check --force"):
+        quick.check()
+    assert quick.get(str(folder / "a.png")).image
+    assert any("left without" in finding for finding in quick.check(force=True))

@@ -1,5 +1,6 @@
 """Field values as exact terms, for filters."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
@@ -31,4 +32,5 @@ def picture_term(digest: str) -> str:
 
 def _spelling(value: Any) -> str:
     text = value.isoformat() if isinstance(value, date) else "null" if value is None else str(value)
-    return text.strip().casefold().removesuffix(".0")
+    text = text.strip().casefold()
+    return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d+", text) else text

@@ -1,6 +1,7 @@
 """Reading users' files, and writing our own safely."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,9 +32,9 @@ def decode_text(data: bytes) -> str:
     """Text in whatever encoding it was saved."""
     import chardet
 
-    return data.decode(
-        chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "utf-8", "replace"
-    )
+    candidates = None if re.search(rb"(?i)<meta[^>]{1,200}charset", data[:2048]) else ENCODINGS  # a page may name any
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=candidates)["encoding"]
+    return data.decode(encoding or "utf-8", "replace")
 
 
 def read_text(path: str | Path, limit: int) -> str:

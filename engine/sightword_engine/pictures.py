@@ -11,12 +11,12 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, UnidentifiedImageError
 
 from sightword_engine.documents import ImageInput
-from sightword_engine.errors import UnreadableError
+from sightword_engine.errors import SightwordError, UnreadableError
 from sightword_engine.files import RAW_EXTENSIONS, extension, read_bytes
 
 MAX_PICTURE_BYTES = 512 << 20
-MAX_JPEG_PIXELS = 400_000_000  # JPEG is decoded at an eighth of its size
-MAX_PIXELS = 220_000_000
+MAX_PIXELS = 220_000_000  # each limit keeps decoding within 2 GB
+OTHER_LIMITS = {"JPEG": 400_000_000, "WEBP": 100_000_000, "AVIF": 100_000_000}
 LARGE_PIXELS = 40_000_000  # such pictures are decoded one at a time
 FORMATS = ("PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF")  # a closed list: some of Pillow's others run programs
 JPEG_END = b"\xff\xd9"
@@ -61,6 +61,11 @@ class PictureData:
                 return self._content
             return _open_raw(self._content) if extension(self.place) in RAW_EXTENSIONS else _open(self._content)
 
+    def ends_in_text(self) -> bool:
+        """Whether a PNG has metadata behind its pixels, which Pillow reads only by decoding them."""
+        ending = self._content[self._content.rfind(b"IDAT") :] if isinstance(self._content, bytes) else b""
+        return any(chunk in ending for chunk in (b"tEXt", b"iTXt", b"zTXt", b"eXIf"))
+
     def pixels(self, side: int) -> Image.Image:
         """Upright and in RGB. It may come reduced, though not to under `side` pixels either way."""
         image = self.header()
@@ -80,11 +85,15 @@ class PictureData:
         except ImportError as error:
             raise UnreadableError(self.place, 'camera RAW needs the raw extra: pip install ".[raw]"') from error
         except UnidentifiedImageError as error:
-            cause = "not a picture in a known format" if self._content else "the file is empty"
-            raise UnreadableError(self.place, f"{cause}; replace or remove it") from error
-        except (Image.DecompressionBombError, MemoryError) as error:
-            raise UnreadableError(
-                self.place, f"too many pixels (the limit is {MAX_PIXELS // 10**6} million); save a smaller copy"
+            cause = "not a picture, or one in a form that cannot be read" if self._content else "the file is empty"
+            raise UnreadableError(self.place, f"{cause}; convert or remove it") from error
+        except Image.DecompressionBombError as error:
+            limits = ", ".join(f"{limit // 10**6} for {name}" for name, limit in OTHER_LIMITS.items())
+            cause = f"too many pixels (the limit is {MAX_PIXELS // 10**6} million; {limits}); save a smaller copy"
+            raise UnreadableError(self.place, cause) from error
+        except MemoryError as error:
+            raise SightwordError(
+                f"There is not enough memory to read {self.place}. Free some, or exclude it."
             ) from error
         except Exception as error:  # decoders raise all kinds of errors on damaged data
             raise UnreadableError(self.place, f"damaged picture ({error}); replace or remove it") from error
@@ -105,7 +114,7 @@ def _open(data: bytes) -> Image.Image:
         except (Image.DecompressionBombError, Image.DecompressionBombWarning):
             with _room_for_a_large_picture():
                 image = Image.open(io.BytesIO(data), formats=FORMATS)
-    if image.width * image.height > (MAX_JPEG_PIXELS if image.format == "JPEG" else MAX_PIXELS):
+    if image.width * image.height > OTHER_LIMITS.get(image.format or "", MAX_PIXELS):
         raise Image.DecompressionBombError
     return image
 
@@ -163,7 +172,9 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     """As RGB, or RGBA if it has transparency."""
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to white
         values = np.nan_to_num(np.asarray(image, "f4"), copy=False)
-        image = Image.fromarray((values * (255 / max(values.max(), 1e-9))).clip(0, 255).astype("u1"))
+        image = Image.fromarray(
+            (values * (255 / (65535 if "16" in image.mode else max(values.max(), 1e-9)))).clip(0, 255).astype("u1")
+        )
     elif image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         with suppress(ImageCms.PyCMSError):
             srgb = ImageCms.createProfile("sRGB")

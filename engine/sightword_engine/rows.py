@@ -16,6 +16,8 @@ from sightword_engine.files import extension, read_text
 
 MAX_FILE_BYTES = 1 << 30
 HEADER_WITHIN = 30  # rows of a table
+TABLES = (".csv", ".tsv")
+UNQUOTED_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+(?:"[^\t\n]|\t)', re.MULTILINE)  # "Jaws" is a film
 SEPARATORS = ",;\t|"
 
 Row = dict[str, Any]
@@ -25,7 +27,7 @@ Rows = Iterator[tuple[str, Row | UnreadableError]]
 def read_rows(path: str, expected: Collection[str]) -> Rows:
     """Each row, or what is wrong with it, and where it stands. A table's header has an `expected` name."""
     text = read_text(path, MAX_FILE_BYTES)
-    return _table_rows(text, path, expected) if extension(path) in (".csv", ".tsv") else _json_rows(text, path)
+    return _table_rows(text, path, expected) if extension(path) in TABLES else _json_rows(text, path)
 
 
 def split_row(row: Row, keys: Sequence[str]) -> tuple[Row, Row]:
@@ -76,7 +78,10 @@ def _json_rows(text: str, path: str) -> Rows:
 def _table_rows(text: str, path: str, expected: Collection[str]) -> Rows:
     """Rows are numbered as a spreadsheet shows them. Cells are trimmed, and an empty one is as good as absent."""
     separator, header_row = _find_header(text, path, expected)
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=separator != "\t")
+    quoting: Any = csv.QUOTE_MINIMAL
+    if separator == "\t" and UNQUOTED_CELL.search(text):  # then its quotes are only text
+        quoting = csv.QUOTE_NONE
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
     header: list[str] = []
     number = 0
     try:
@@ -97,12 +102,6 @@ def _table_rows(text: str, path: str, expected: Collection[str]) -> Rows:
                         place, f"more cells than the header has; put quotes around text with a '{separator}'"
                     ),
                 )
-            elif (
-                rows.line_num > number
-                and separator == "\t"
-                and any(cell.count("\t") and "\n" in cell for cell in cells)
-            ):
-                raise csv.Error("a quote is never closed")
             else:
                 filled = zip(header, cells + [""] * len(header), strict=False)
                 yield place, {name: cell for name, cell in filled if name and (cell or name.lower() in expected)}
@@ -113,18 +112,23 @@ def _table_rows(text: str, path: str, expected: Collection[str]) -> Rows:
 
 
 def _find_header(text: str, path: str, expected: Collection[str]) -> tuple[str, int]:
-    """The separator and the row that give the most expected names. A title may stand above the header."""
-    best, found = (0, 0), ("", 0)
+    """The separator, and the first row that has an expected name and is about as full as the table. A title is not."""
+    found = []
     for separator in SEPARATORS:
+        rows: list[list[str]] = []
         with suppress(csv.Error):
-            rows = csv.reader(io.StringIO(text[: 1 << 20]), delimiter=separator, skipinitialspace=True)
-            for number, cells in enumerate(islice(rows, HEADER_WITHIN), 1):
-                names = {cell.strip().lower() for cell in cells} - {""}
-                merit = len(names.intersection(expected)), len(names)
-                # Further down, only more names make a better header: a cell of data may read "text" too.
-                if merit[0] > best[0] or (merit[0] and merit > best and number <= found[1]):
-                    best, found = merit, (separator, number)
-    if not found[0]:
-        advice = "add a header row, or name the columns with --column text=NAME"
+            rows.extend(
+                islice(
+                    csv.reader(io.StringIO(text[: 1 << 20]), delimiter=separator, skipinitialspace=True), HEADER_WITHIN
+                )
+            )
+        filled = [[cell.strip().lower() for cell in row if cell.strip()] for row in rows]
+        widest = max(map(len, filled), default=0)
+        for number, names in enumerate(filled, 1):
+            if (known := len(set(names).intersection(expected))) and len(names) > widest / 2:
+                found.append((known, len(names), -SEPARATORS.index(separator), separator, number))
+                break
+    if not found:
+        advice = "add a header row" + (", or name the columns with --column text=NAME" if "tags" in expected else "")
         raise UnreadableError(path, f"no column is named {', '.join(sorted(expected))}; {advice}")
-    return found
+    return max(found)[3:]

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from sightword_engine.errors import SightwordError
 from sightword_engine.parallel import in_parallel
 from sightword_engine.store import catalog, encodings, generation
 from sightword_engine.store.database import connect
@@ -21,8 +22,11 @@ def set_aside_damaged_encodings(folder: Path) -> list[str]:
     return []
 
 
-def repair(writer: Writer) -> list[str]:
-    """Encode what lacks an encoding, and rebuild the derived files if any is wrong. Says what it found."""
+def repair(writer: Writer, *, force: bool) -> list[str]:
+    """Encode what lacks an encoding, and rebuild the derived files if any is wrong. Says what it found.
+
+    A picture that can no longer be read is taken out of its document only with `force`.
+    """
     own, publisher = writer.catalog, writer.publisher
     lacking = [
         record for record in own.records(own.revisions()) if not all(map(publisher.encodings.get, record.digests))
@@ -31,6 +35,11 @@ def repair(writer: Writer) -> list[str]:
     encoded = in_parallel(lambda record: writer.encoder.encode(record.document, record.names), lacking)
     for record, failures in writer.reporter.track(encoded, "Encoding", len(lacking), "documents"):
         writer.encoder.commit()
+        if failures and not force:
+            raise SightwordError(
+                f"'{record.document.id}' has lost an encoding, and its picture cannot be read ({failures[0]}). "
+                "Mount its drive and check again, or go on without such pictures with: sightword check --force"
+            )
         own.replace(record)
         findings += [f"'{record.document.id}' is left without {failure}. Sync or add it again" for failure in failures]
     own.commit()

@@ -1,19 +1,18 @@
 """Making the catalog agree with a source."""
 
-import os
 import time
 
-from sightword_engine.errors import SightwordError, UnreadableError
+from sightword_engine.errors import UnreadableError
 from sightword_engine.parallel import in_parallel
 from sightword_engine.store.records import Record
 from sightword_engine.store.reports import Problem, SyncReport
 from sightword_indexer.sources.listing import Listing
+from sightword_indexer.survey import gone_from, removed_by_the_user
 from sightword_indexer.writer import Writer
 
 COMMIT_SECONDS = 2
 PUBLISH_SECONDS = 30
 PUBLISH_SHARE = 0.05  # of a long run may go to publishing
-GUARDED_LOSS = 10  # documents: losing most of a source is refused from this many on, and losing all of it always
 
 Outcome = tuple[str, Record | None, list[UnreadableError]]
 
@@ -24,21 +23,20 @@ class Sync:
     def __init__(self, writer: Writer, listing: Listing) -> None:
         self._writer, self._catalog = writer, writer.catalog
         self._listing, self._source = listing, listing.source
-        self._follow_a_moved_source()
+        if listing.moved_from:
+            writer.move(listing.moved_from, listing.source)
+            writer.reporter.note(f"{listing.moved_from} has moved to {listing.source}.")
         self._known = self._catalog.stamps(self._source)
         self._report = SyncReport(ignored=dict(listing.ignored.most_common()))
 
     def run(self, *, force: bool, restore: bool) -> SyncReport:
         """Add, update and remove. `force` allows the loss of most documents; `restore` undoes `remove`."""
         catalog, source, entries = self._catalog, self._source, self._listing.entries
-        unseen = tuple(self._listing.unseen)
-        gone = {name for name in self._known.keys() - entries.keys() if not name.startswith(unseen)}
-        if not force:
-            self._refuse_great_loss(len(gone))
+        gone = gone_from(self._listing, self._known, force=force)
         catalog.put_source(source, self._listing.options)
         if restore:
             catalog.forget_removals(source)
-        removed, failed = catalog.removals(source), catalog.problem_stamps(source)
+        removed, failed = removed_by_the_user(self._listing, catalog.removals(source)), catalog.problem_stamps(source)
         # An entry's further problems are filed under its name, a NUL and a number.
         settled = {
             name
@@ -55,38 +53,14 @@ class Sync:
         for hint in self._listing.hints:
             self._writer.reporter.note(hint)
         for failure in self._listing.failures:
-            self._skip(failure.place, failure.cause, failure, known=failed.get(failure.place) == failure.cause)
+            stamp = ascii(failure.cause)
+            self._skip(failure.place, stamp, failure, known=failed.get(failure.place) == stamp)
         catalog.drop(source, gone)
         self._report.removed = len(gone)
         self._encode(changed)
+        self._report.still_skipped = len(catalog.problem_stamps(source)) - len(self._report.skipped)
         self._writer.publisher.publish()
         return self._report
-
-    def _follow_a_moved_source(self) -> None:
-        """A new source that has most of the documents of one that has vanished is that one, moved."""
-        entries = self._listing.entries
-        for old in [] if self._listing.earlier else self._catalog.sources():
-            if old.kind == self._source.kind and not os.path.exists(old.location):
-                stamps = self._catalog.stamps(old)  # a file's starts with its size
-                same = sum(
-                    name in entries and (old.kind == "manifest" or entries[name].stamp.split()[0] == stamp.split()[0])
-                    for name, stamp in stamps.items()
-                    if stamp
-                )
-                if same > len(stamps) / 2:
-                    self._writer.move(old, self._source)
-                    self._writer.reporter.note(f"{old} has moved to {self._source}.")
-                    return
-
-    def _refuse_great_loss(self, gone: int) -> None:
-        """An unmounted drive looks like an emptied folder. Files that only moved are no loss."""
-        before = len(self._known)
-        after = before - gone + len(self._listing.entries.keys() - self._known.keys())
-        if before and (after == 0 or (after < before / 2 and before - after >= GUARDED_LOSS)):
-            raise SightwordError(
-                f"{self._source} had {before:,} documents and now has {after:,}, so nothing was changed. "
-                "If its drive is not mounted, mount it. If they are really gone, sync with --force."
-            )
 
     def _encode(self, names: list[str]) -> None:
         finished: list[Outcome] = []
@@ -112,6 +86,10 @@ class Sync:
         try:
             document, failures = entry.read()
             record, more = self._writer.encoder.encode(document, entry.names, ocr=self._listing.options.ocr)
+            more = [
+                UnreadableError(f"{entry.place}: {error.place}", error.cause) if entry.place else error
+                for error in more
+            ]
             return name, record, failures + more
         except UnreadableError as error:
             return name, None, [error]

@@ -56,10 +56,15 @@ def _text(value: Any, name: str, place: str) -> str:
     return text
 
 
+def split_list(cell: str) -> list[str]:
+    """Several values in one cell, with separators between them or as data frames save a list."""
+    if cell.startswith("[") and cell.endswith("]"):
+        return [item.strip(" '\"") for item in cell[1:-1].split(",")]
+    return [item.strip() for item in re.split(r"[,;|]", cell)]
+
+
 def _tags(value: Any, place: str) -> list[str]:
-    if isinstance(value, str) and value.startswith("[") and value.endswith("]"):  # a list, as data frames save one
-        value = ",".join(tag.strip(" '\"") for tag in value[1:-1].split(","))
-    listed = value if isinstance(value, list | tuple | set) else re.split(r"[,;|]", _text(value, "tags", place))
+    listed = value if isinstance(value, list | tuple | set) else split_list(_text(value, "tags", place))
     return [tag for item in listed if (tag := _text(item, "a tag", place).strip())]
 
 

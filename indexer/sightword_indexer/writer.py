@@ -1,6 +1,7 @@
 """The one writer of an index."""
 
 import os
+import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -79,6 +80,11 @@ class Writer:
         """Refuse an id that another source owns."""
         owner = self.catalog.owner(id)
         if owner is not None and owner.location != source.location:
+            if owner.kind in ("folder", "file") and source.kind in ("folder", "file"):
+                raise SightwordError(
+                    f"'{id}' is in both {source} and {owner}, which is indexed already. "
+                    f"No encoding is lost if you first run: sightword remove --source {shlex.quote(owner.location)}"
+                )
             raise SightwordError(
                 f"The id '{id}' of {source} already belongs to {owner}. "
                 "Give it another id, remove that document first, or use another index."

@@ -40,9 +40,12 @@ for command in (
 def main() -> None:
     """Run a command. An expected failure is one line on stderr, and exit status 1."""
     warnings.filterwarnings("ignore", module="PIL|whoosh")
+    warnings.filterwarnings("ignore", category=SyntaxWarning)  # Whoosh, when it is compiled
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="surrogateescape")  # a file name that is not UTF-8 goes out as it came
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="surrogateescape"
+        )  # a file name that is not UTF-8 goes out as it came
     try:
         app(prog_name="sightword")
     except SightwordError as error:

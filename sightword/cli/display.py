@@ -1,6 +1,7 @@
 """Hits, for people and for programs."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -9,6 +10,8 @@ from typing import Any, TextIO
 
 from sightword_engine.reporting import printable
 from sightword_query.hits import Hit, Hits
+
+UNPIPEABLE = re.compile("[\n\ud800-\udc7f\udd00-\udfff]")  # a line end, or half a character that stands for no byte
 
 
 def hit_row(hit: Hit) -> dict[str, Any]:
@@ -68,7 +71,7 @@ def print_paths(hits: list[Hit]) -> None:
     """Each hit's file; for a manifest's row its picture, or else its id. Only a pipe gets a name exactly as it is."""
     for hit in hits:
         path = hit.id if os.path.isabs(hit.id) else _picture_file(hit) or hit.id
-        print(printable(path) if sys.stdout.isatty() or "\n" in path else path)
+        print(printable(path) if sys.stdout.isatty() or UNPIPEABLE.search(path) else path)
 
 
 def _picture_file(hit: Hit) -> str | None:

@@ -56,6 +56,8 @@ def summary(report: SyncReport) -> str:
     counts = [f"{getattr(report, name):,} {name}" for name in ("added", "updated", "removed", "unchanged")]
     if report.skipped:
         counts.append(f"{len(report.skipped):,} skipped")
+    if report.still_skipped:
+        counts.append(f"{report.still_skipped:,} still skipped (see `status`)")
     ignored = ", ".join(f"{count:,} {extension}" for extension, count in list(report.ignored.items())[:8])
     return ", ".join(counts) + (f". Ignored: {ignored}" if ignored else "")
 
@@ -123,13 +125,19 @@ def move(
     print(printable(f"{old} is now {new}."))
 
 
-def check(as_json: AsJson = False, folder: IndexFolder = None) -> None:
+def check(
+    force: Annotated[
+        bool, typer.Option("--force", help="Give up pictures that have lost both encoding and file.")
+    ] = False,
+    as_json: AsJson = False,
+    folder: IndexFolder = None,
+) -> None:
     """Find what is damaged or missing in the index, and make it again.
 
     Example: sightword check
     """
     with open_index(folder) as opened:
-        findings = opened.check()
+        findings = opened.check(force=force)
     if as_json:
         print_json({"repaired": findings})
     else:

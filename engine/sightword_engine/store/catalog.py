@@ -32,7 +32,7 @@ CREATE TABLE documents (
     stamp TEXT,               -- changes when its files do
     body BLOB
 );
-CREATE TABLE removals (source INTEGER, name BLOB, PRIMARY KEY (source, name));
+CREATE TABLE removals (source INTEGER, name BLOB, stamp TEXT, PRIMARY KEY (source, name));
 CREATE TABLE problems (source INTEGER, name BLOB, stamp TEXT, place BLOB, cause BLOB, PRIMARY KEY (source, name));
 INSERT INTO sources (key, kind, location) VALUES (0, 'add', x'');
 """
@@ -80,7 +80,12 @@ class Catalog:
         if not (folder / FILE).is_file():
             raise SightwordError(f"There is no index in {folder}. Make one with: sightword index FOLDER")
         self._database = connect(folder / FILE)
-        (found,) = self._database.execute("PRAGMA user_version").fetchone()
+        try:
+            (found,) = self._database.execute("PRAGMA user_version").fetchone()
+        except sqlite3.OperationalError:
+            raise
+        except sqlite3.DatabaseError:
+            found = 0
         if found != FORMAT:
             self.close()
             if found < FORMAT:
@@ -112,12 +117,18 @@ class Catalog:
         name, key = self._database.execute("SELECT encoder_name, encoder_key FROM settings").fetchone()
         return EncoderChoice(from_column(name), key)
 
+    def known_sources(self) -> list[Source]:
+        """Every source that has been synced."""
+        rows = self._database.execute("SELECT kind, location FROM sources WHERE key")
+        return [Source(kind, from_column(location)) for kind, location in rows]
+
     def sources(self) -> dict[Source, int]:
         """How many documents each source has."""
         rows = self._database.execute(
             "SELECT kind, location, count(*) FROM documents JOIN sources ON sources.key = source GROUP BY source"
         )
-        return {Source(kind, from_column(location)): count for kind, location, count in rows}
+        counts = {Source(kind, from_column(location)): count for kind, location, count in rows}
+        return dict.fromkeys(self.known_sources(), 0) | counts
 
     def owner(self, id: str) -> Source | None:
         """The source of a document, if there is such a document."""
@@ -144,8 +155,7 @@ class Catalog:
 
     def stamps(self, source: Source) -> dict[str, str]:
         """The stamp of each of a source's documents, by name."""
-        rows = self._database.execute("SELECT name, stamp FROM documents WHERE source = ?", [self._key(source)])
-        return {from_column(name): stamp for name, stamp in rows}
+        return self._stamps("documents", source)
 
     def put(self, source: Source, name: str, stamp: str, record: Record) -> bool:
         """Add or replace a document, and say whether more than its stamp changed."""
@@ -175,14 +185,14 @@ class Catalog:
     def remove(self, id: str) -> bool:
         """Delete a document and keep later syncs from bringing it back. Says whether there was one."""
         self._database.execute(
-            "INSERT OR IGNORE INTO removals SELECT source, name FROM documents WHERE id = ? AND source", [to_column(id)]
+            "INSERT OR IGNORE INTO removals SELECT source, name, stamp FROM documents WHERE id = ? AND source",
+            [to_column(id)],
         )
         return self._database.execute("DELETE FROM documents WHERE id = ?", [to_column(id)]).rowcount > 0
 
-    def removals(self, source: Source) -> set[str]:
-        """The names that the user removed from a source."""
-        rows = self._database.execute("SELECT name FROM removals WHERE source = ?", [self._key(source)])
-        return {from_column(name) for (name,) in rows}
+    def removals(self, source: Source) -> dict[str, str]:
+        """The last stamp of each document that the user removed from a source, by name."""
+        return self._stamps("removals", source)
 
     def forget_removals(self, source: Source) -> None:
         """Let a sync bring back what the user removed."""
@@ -195,8 +205,7 @@ class Catalog:
 
     def problem_stamps(self, source: Source) -> dict[str, str]:
         """The stamp that each skipped entry of a source had, by name."""
-        rows = self._database.execute("SELECT name, stamp FROM problems WHERE source = ?", [self._key(source)])
-        return {from_column(name): stamp for name, stamp in rows}
+        return self._stamps("problems", source)
 
     def put_problem(self, source: Source, name: str, stamp: str, problem: Problem) -> None:
         """Note that an entry was skipped."""
@@ -237,6 +246,9 @@ class Catalog:
             for revision, (document, id, name) in enumerate(rows, last + 1)
         )
         self._database.executemany("UPDATE documents SET id = ?, revision = ? WHERE key = ?", moved)
+        if new.kind == "file":  # it may have been renamed too, so its next sync reads it anew
+            renamed = [to_column(new.location), to_column(os.path.basename(new.location)), key]
+            execute("UPDATE documents SET id = ?, name = ?, stamp = '' WHERE source = ?", renamed)
         execute("UPDATE settings SET last_revision = ?", [last + len(rows)])
 
     def drop_source(self, source: Source) -> None:
@@ -253,6 +265,10 @@ class Catalog:
         """Change a document in place. Its next sync reads it anew."""
         if source := self.owner(record.document.id):
             self.put(source, "", "", record)
+
+    def _stamps(self, table: str, source: Source) -> dict[str, str]:
+        rows = self._database.execute(f"SELECT name, stamp FROM {table} WHERE source = ?", [self._key(source)])
+        return {from_column(name): stamp for name, stamp in rows}
 
     def _key(self, source: Source) -> int | None:
         row = self._database.execute(

@@ -58,6 +58,8 @@ class Encodings:
     """What one model and recipe made of each picture and passage."""
 
     def __init__(self, folder: Path, model_key: str, *, create: bool = False) -> None:
+        if not (create or (folder / FILE).exists()):
+            raise sqlite3.DatabaseError(f"{FILE} is missing")
         self._database = connect(folder / FILE, SCHEMA if create else None)
         self._model_key = model_key
 

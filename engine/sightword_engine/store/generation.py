@@ -89,6 +89,8 @@ def load(index: Path) -> Generation:
                 raise ValueError("they are of another release")
             models = contents.models and packing.load(folder / contents.models, Models)
             parts = [Part(file, packing.load(folder / file, Segment), gone) for file, gone in contents.segments.items()]
+            if not all(0 <= row < len(part.segment) for part in parts for row in part.gone):
+                raise ValueError(f"{CURRENT} names rows that do not exist")
             return Generation(contents, models or Models(), parts, current)
         except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
             if signature(index) == current:  # else a writer has just published, and swept the old files

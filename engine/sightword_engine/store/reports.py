@@ -20,6 +20,7 @@ class SyncReport:
     removed: int = 0
     unchanged: int = 0
     skipped: list[Problem] = field(default_factory=list)  # found by this sync; `Status` has the earlier ones too
+    still_skipped: int = 0
     ignored: dict[str, int] = field(default_factory=dict)  # files of other kinds, by extension
 
 

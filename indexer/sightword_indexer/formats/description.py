@@ -10,11 +10,13 @@ from sightword_engine.analysis import words
 
 # What cameras and programs write when nobody has written anything.
 BOILERPLATE = re.compile(
-    r"""(\w+[ ]){0,2}digital[ ](still[ ])?camera | sony[ ]dsc | <.*> | \{.*\} | exif_\w+ | imagej=.* | dcim[\\/].*
+    r"""(?-i:([A-Z]+[ ]){0,2}DIGITAL[ ](STILL[ ])?CAMERA) | digital[ ](still[ ])?camera
+    | sony[ ]dsc | <.*> | \{.*\} | exif_\w+ | imagej=.* | dcim[\\/].*
     | default | untitled | image | picture | camera | screenshot | ascii | unicode | dav | cof | hdr | ptr | sdr | mde
-    | [\da-f]{16,} | [\d\W_]*                                    # a hash, or no letter at all
-    | _?(img|dsc|dcp|pxl|pict|mvi|gopr|dji|sam|p)[a-z]?[_ -]?\d{3,}[\w ()-]{0,20}(\.\w{3,4})?  # a file's number
-    | (created|processed|compressed)[ ](with|by)[ ].{0,60} | converted[ ]\w+[ ]file
+    | [\da-f]{16,} | (?!\d{4}$)[\d\W_]*                          # a hash, or no letter at all and not a year
+    | _?(img|dsc|dcp|pxl|pict|mvi|gopr|dji|sam|p)[a-z]?[_-]?\d{3,}[\d_ ()-]{0,20}(\.\w{3,4})?  # a file's number
+    | (created|processed|compressed)[ ](with|by)[ ](the[ ])?(gimp|vsco|jpeg|acc?usoft|imagemagick|photoshop).{0,60}
+    | converted[ ]\w+[ ]file
     | (\w++[ ]?[:=][ ]?[\d.,() -]++;?[ ]*+){3,}+.*               # a list of settings
     """,
     re.IGNORECASE | re.VERBOSE | re.DOTALL,

@@ -8,7 +8,7 @@ from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from sightword_engine.files import decode_text
-from sightword_engine.pictures import PictureData
+from sightword_engine.pictures import LARGE_PIXELS, PictureData
 from sightword_indexer.formats.description import Description, date_fields, place_fields
 from sightword_indexer.formats.xmp import read_xmp
 
@@ -20,6 +20,9 @@ IPTC_TITLE, IPTC_KEYWORDS, IPTC_HEADLINE, IPTC_CAPTION = ((2, number) for number
 def read_embedded(picture: PictureData) -> Description:
     """Junk in one kind of metadata costs only that kind."""
     image, found = picture.header(), Description()
+    with suppress(Exception):
+        if image.format == "PNG" and image.width * image.height <= LARGE_PIXELS and picture.ends_in_text():
+            image.load()
     readers: list[Callable[[Image.Image], Description]] = [_xmp, _iptc, _exif, _png, _size]
     for reader in readers:
         with suppress(Exception):
@@ -57,7 +60,7 @@ def _exif(image: Image.Image) -> Description:
         """Pillow reads these as Latin-1, whatever they are."""
         value = tags.get(tag) or ""
         return decode_text(
-            (value if isinstance(value, bytes) else str(value).encode("latin-1", "replace")).strip(b"\0 ")
+            (value if isinstance(value, bytes) else str(value).encode("latin-1", "replace")).partition(b"\0")[0].strip()
         )
 
     def windows(tag: int) -> str:
@@ -90,7 +93,8 @@ def _exif(image: Image.Image) -> Description:
 
 
 def _png(image: Image.Image) -> Description:
-    titles, captions = ([str(image.info[key])] if key in image.info else [] for key in ("Title", "Description"))
+    keys = ["Title"], ["Description", "Comment"]
+    titles, captions = ([str(image.info[key]) for key in own if key in image.info] for own in keys)
     return Description(titles, captions)
 
 

@@ -16,12 +16,14 @@ from sightword_indexer.formats.description import date_fields
 
 MAX_PAGE_BYTES = 16 << 20
 MAX_FRONT_MATTER = 64 << 10
+MAX_MARKDOWN_NESTING = 100  # a list and its item are two levels
 NEARBY_CHARACTERS = 150  # on either side of a picture
 FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 SHORTCODE = re.compile(r"\{\{[<%]([^{}]{0,1000})[>%]\}\}")
 WIKI_PICTURE = re.compile(r"!\[\[([^\[\]|]{1,500})(?:\|[^\[\]]{0,500})?\]\]")
 UNSEEN = {"script", "style", "template", "head", "nav", "svg", "iframe", "object"}
 INLINE = {"a", "abbr", "b", "code", "em", "font", "i", "mark", "s", "small", "span", "strong", "sub", "sup", "u"}
+RAW_TEXT = (*UNSEEN, "title", "textarea", "plaintext", "xmp", "noframes", "noembed")
 PICTURE_KEYS = ("image", "images", "cover", "featured_image", "thumbnail")
 
 
@@ -49,7 +51,16 @@ def _markdown(text: str, path: str) -> Page:
     body = SHORTCODE.sub(
         lambda code: f"<img {code[1].strip()[7:]}>" if code[1].strip().startswith("figure ") else "", body
     )
-    page = _html(MarkdownIt().enable(["table", "strikethrough"]).render(WIKI_PICTURE.sub(r"![](<\1>)", body)), path)
+    parser = MarkdownIt(options_update={"maxNesting": MAX_MARKDOWN_NESTING}).enable(["table", "strikethrough"])
+    tokens = parser.parse(WIKI_PICTURE.sub(r"![](<wiki:\1>)", body))
+    if any(token.level >= MAX_MARKDOWN_NESTING - 1 for token in tokens):
+        raise UnreadableError(
+            path, f"its lists or quotes are nested deeper than the limit of {MAX_MARKDOWN_NESTING // 2}"
+        )
+    markup = parser.renderer.render(tokens, parser.options, {})
+    for tag in RAW_TEXT:  # merely mentioned, such a tag would swallow the rest of the page
+        markup = markup if f"</{tag}" in markup.lower() else re.sub(f"(?i)<({tag})", r"&lt;\1", markup)
+    page = _html(markup, path)
     for key, value in (front or {}).items():
         values = [
             item
@@ -74,9 +85,9 @@ def _markdown(text: str, path: str) -> Page:
 
 
 def _front_matter(fence: str, text: str) -> dict[str, Any] | None:
-    """None if it is not front matter after all, or is broken; it is then read as text."""
+    """None if it is not front matter after all, or is broken; it is then read as text. YAML values stay as typed."""
     try:
-        content = tomllib.loads(text) if fence == "+++" else yaml.load(text, yaml.SafeLoader) or {}
+        content = tomllib.loads(text) if fence == "+++" else yaml.load(text, yaml.BaseLoader) or {}
     except (ValueError, yaml.YAMLError, RecursionError):
         return None
     return {str(key).lower(): value for key, value in content.items()} if isinstance(content, dict) else None
@@ -84,7 +95,7 @@ def _front_matter(fence: str, text: str) -> dict[str, Any] | None:
 
 def _html(markup: str, path: str) -> Page:
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
-    root: Any = etree.fromstring(markup.encode(errors="replace") or b" ", parser)
+    root: Any = etree.fromstring(re.sub(r"(?i)</(body|html)\s*>", "", markup).encode(errors="replace") or b" ", parser)
     if any("depth" in error.message.lower() for error in parser.error_log):
         raise UnreadableError(path, "its elements are nested deeper than the limit of 2,048; close its tags")
     if root is None:

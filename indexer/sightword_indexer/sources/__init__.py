@@ -1,7 +1,7 @@
 """Folders, files and manifests, listed as entries."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from sightword_engine.errors import SightwordError, UnreadableError
 from sightword_engine.files import extension
@@ -30,9 +30,11 @@ def source_at(path: str | os.PathLike[str]) -> Source:
     )
 
 
-def list_source(source: Source, options: SourceOptions, earlier: Mapping[str, str]) -> Listing:
+def list_source(
+    source: Source, options: SourceOptions, earlier: Mapping[str, str], removed: Collection[str] = ()
+) -> Listing:
     """Look at a source without reading any picture. `earlier` holds the stamps of its last sync."""
-    listing = Listing(source, options, earlier)
+    listing = Listing(source, options, earlier, removed)
     LISTERS[source.kind](listing)
     if options.ocr:
         listing.entries = {name: entry._replace(stamp=f"{entry.stamp}\nocr") for name, entry in listing.entries.items()}

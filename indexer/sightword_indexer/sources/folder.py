@@ -44,7 +44,7 @@ def list_file(listing: Listing) -> None:
         )
         _list(listing, [("", [name, *beside])])
     listing.entries = {name: listing.entries[name]} if name in listing.entries else {}
-    listing.failures, listing.unseen = [], []
+    listing.failures, listing.unseen, listing.empty_folders = [], [], []
     listing.ignored.clear()
 
 
@@ -52,9 +52,13 @@ def _list(listing: Listing, folders: Iterable[tuple[str, list[str]]]) -> None:
     root, entries, reads_raw = listing.source.root, listing.entries, find_spec("rawpy") is not None
     pages, pictures, described = {}, [], set()
     metadata: dict[str, tuple[str, Description]] = {}
+    unreadable: list[str] = []
     for prefix, files in folders:
         folder, folder_names = root + prefix, listing.source.top + prefix
-        used = {file for file in files if file in METADATA_FILES and _read_metadata(listing, folder + file, metadata)}
+        used, failures = set(), len(listing.failures)
+        for file in (file for file in METADATA_FILES if file in files):
+            used.update([file] * _read_metadata(listing, folder + file, metadata))
+            unreadable += [folder + file] * (len(listing.failures) > failures)
         for shot in find_shots(files):
             name, path = prefix + shot.picture, folder + shot.picture
             if not reads_raw and extension(name) in RAW_EXTENSIONS:
@@ -81,8 +85,17 @@ def _list(listing: Listing, folders: Iterable[tuple[str, list[str]]]) -> None:
                 )
             else:
                 listing.ignored[extension(file) or "(none)"] += 1
-    for name in list_pages(listing, pages, pictures) - described:
+    listing.within_pages = (
+        list_pages(listing, pages, [name for name in pictures if name not in listing.removed]) - described
+    )
+    for name in listing.within_pages:
         del entries[name]
+    # Below a metadata file that cannot be read, pictures keep the words that they had.
+    unread = tuple(os.path.dirname(path) + os.sep for path in unreadable)
+    for name in [name for name in pictures if name in entries and (root + name).startswith(unread)] if unread else ():
+        entries[name] = entries[name]._replace(
+            stamp=listing.earlier.get(name, entries[name].stamp).removesuffix("\nocr")
+        )
 
 
 def _read_metadata(listing: Listing, path: str, metadata: dict[str, tuple[str, Description]]) -> bool:
@@ -92,7 +105,8 @@ def _read_metadata(listing: Listing, path: str, metadata: dict[str, tuple[str, D
         for _, document in manifest.documents(path, listing):
             found |= document.image is not None
             said = Description([document.title], [document.text], list(document.tags), dict(document.fields))
-            metadata[str(document.image)] = manifest.digest(document), said
+            stamp, earlier = metadata.get(str(document.image), ("", Description()))
+            metadata[str(document.image)] = stamp + manifest.digest(document, listing.source.root), earlier + said
     except SightwordError as error:
         listing.failures.append(error if isinstance(error, UnreadableError) else UnreadableError(path, str(error)))
     return found

@@ -12,10 +12,12 @@ from urllib.parse import unquote
 
 from sightword_engine.documents import MAX_PICTURES, Document, ImageInput
 from sightword_engine.errors import UnreadableError
+from sightword_engine.passages import full_text
 from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
 from sightword_indexer.validation import checked
 
 PAGES = {".md", ".markdown", ".html", ".htm", ".xhtml"}
+WIKI = "wiki:"  # how a page marks its ![[name]] links
 SITE_ROOTS = ("", "static", "public", "assets")  # where site builders keep what a link that starts with / means
 SHARED_BY = 5  # pages. A picture on more is a logo or a banner, and stays a document of its own
 MIN_INLINE_CHARACTERS = 2000  # a smaller picture written into the page is an icon or a placeholder
@@ -28,7 +30,7 @@ def list_pages(listing: Listing, pages: dict[str, str], pictures: Collection[str
     """
     if not pages:
         return set()
-    root, resolve = listing.source.root, _resolver(pictures)
+    root, resolve = listing.source.root, _resolver(pictures, listing.source.root)
     stamps = {page: file_stamp(root + page) for page in pages}
     links = {page: _links(root + page, stamps[page], listing.earlier.get(page, "")) for page in pages}
     targets = {page: {link: found for link in links[page] if (found := resolve(page, link))} for page in pages}
@@ -63,7 +65,8 @@ def _links(path: str, stamp: str, earlier: str) -> list[str]:
     return []
 
 
-def _resolver(pictures: Collection[str]) -> Callable[[str, str], str | None]:
+def _resolver(pictures: Collection[str], root: str) -> Callable[[str, str], str | None]:
+    inside = os.path.join(os.path.realpath(root), "")
     exact = {picture.replace(os.sep, "/"): picture for picture in pictures}
     folded = {path.casefold(): picture for path, picture in exact.items()}
     file_names = Counter(map(posixpath.basename, folded))
@@ -74,6 +77,7 @@ def _resolver(pictures: Collection[str]) -> Callable[[str, str], str | None]:
     }
 
     def resolve(page: str, link: str) -> str | None:
+        is_wiki, link = link.startswith(WIKI), link.removeprefix(WIKI)
         if "://" in link or link.startswith("//"):
             return None
         path, folder = (
@@ -85,7 +89,9 @@ def _resolver(pictures: Collection[str]) -> Callable[[str, str], str | None]:
             bases = [posixpath.join(*folder[:depth], top) for depth in range(len(folder), -1, -1) for top in SITE_ROOTS]
         tries = [posixpath.normpath(posixpath.join(base, path.lstrip("/"))) for base in bases]
         found = (exact.get(name) or folded.get(name.casefold()) for name in tries)
-        return next(filter(None, found), unique.get(path.casefold()))  # a notebook names a picture wherever it lies
+        # A notebook's ![[name]] means that picture wherever it lies.
+        picture = next(filter(None, found), unique.get(path.casefold()) if is_wiki else None)
+        return picture if picture and os.path.realpath(root + picture).startswith(inside) else None
 
     return resolve
 
@@ -97,7 +103,10 @@ def _read(path: str, files: dict[str, str]) -> Reading:
     figures: dict[ImageInput, str] = {}
     for link, caption in page.figures:
         if link in files:
-            figures.setdefault(files[link], caption)
+            if files[link] not in figures:
+                own = _embedded_words(files[link])
+                figures[files[link]] = f"{own}. {caption}" if own else caption
+                page.text += f"\n{own}" * bool(own)
         elif link.startswith("data:image/") and "svg" not in link[:20] and len(link) >= MIN_INLINE_CHARACTERS:
             with suppress(ValueError):
                 figures.setdefault(base64.b64decode(link.partition(",")[2]), caption)
@@ -105,3 +114,13 @@ def _read(path: str, files: dict[str, str]) -> Reading:
     return checked(
         Document(path, None, page.title, page.text, page.tags, page.fields, list(shown), list(shown.values())), path
     ), []
+
+
+def _embedded_words(path: str) -> str:
+    """A picture keeps its own caption and keywords when it becomes part of a page."""
+    from sightword_engine.pictures import PictureData
+    from sightword_indexer.formats.embedded import read_embedded
+
+    with suppress(UnreadableError):  # it is named when it is encoded
+        return full_text(*read_embedded(PictureData(path)).without_boilerplate(os.path.basename(path)).as_text())
+    return ""

@@ -2,35 +2,51 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from sightword_engine.documents import Document
 from sightword_engine.errors import SightwordError, UnreadableError
-from sightword_engine.rows import Row, read_rows, resolve_path, split_row
+from sightword_engine.files import extension
+from sightword_engine.rows import TABLES, Row, read_rows, resolve_path, split_row
 from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
-from sightword_indexer.validation import checked
+from sightword_indexer.validation import checked, split_list
 
-EXTENSIONS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}
+EXTENSIONS = {".jsonl", ".ndjson", ".json", *TABLES}
 CONTENT = ("image", "images", "title", "text", "tags")
 ROLES = ("id", *CONTENT)
 BEIR_ID, HUGGING_FACE_IMAGE = "_id", "file_name"
 TEXT_NAMES = ("caption", "captions", "description", "prompt")  # read as text beside `file_name`; elsewhere, hinted at
+WRAPPERS = ("data", "documents", "items", "records", "rows")
+SEVERAL_PATHS = re.compile(r"\.\w{3,4}['\"]?\s*[,;|\]]")
 
 
 def list_manifest(listing: Listing) -> None:
     """Every usable row. A bad one is named by its line."""
-    places: dict[str, str] = {}
+    root, rows = listing.source.root, dict[str, tuple[str, Document]]()
     for place, document in documents(listing.source.location, listing):
-        name = document.id.removeprefix(listing.source.root)
-        if name in places:
-            cause = f"the id '{document.id}' is also at {places[name]}; give each row its own"
+        name = document.id.removeprefix(root)
+        if name not in rows:
+            rows[name] = place, document
+        elif document.id == document.image:  # a row for each caption of one picture
+            place, first = rows[name]
+            rows[name] = (
+                place,
+                replace(
+                    first,
+                    text=f"{first.text}\n{document.text}".strip(),
+                    tags=list(dict.fromkeys([*first.tags, *document.tags])),
+                ),
+            )
+        else:
+            cause = f"the id '{document.id}' is also at {rows[name][0]}; give each row its own"
             listing.failures.append(UnreadableError(place, cause))
-            continue
-        places[name] = place
-        stamp = " ".join([digest(document), *(file_stamp(str(path)) for path in document.pictures)])
-        listing.entries[name] = Entry(document.id, stamp, partial(_as_read, document))
+    for name, (place, document) in rows.items():
+        stamp = " ".join([digest(document, root), *(file_stamp(str(path)) for path in document.pictures)])
+        listing.entries[name] = Entry(document.id, stamp, partial(_as_read, document), place=place)
     if listing.failures:
         listing.unseen = [""]  # a bad row may have stood for any document
         if not listing.entries:
@@ -55,14 +71,17 @@ def documents(path: str, listing: Listing) -> Iterator[tuple[str, Document]]:
             continue
         for name in () if document.text else (name for name in document.fields if name.lower() in TEXT_NAMES):
             listing.hints[f"'{name}' in {path} is a field, for filters. To search it, add: --column text={name}"] = None
+        if extension(path) in TABLES and not (document.pictures or document.title or document.text or document.tags):
+            listing.hints[f"{place} has no picture and no text, and is left out."] = None  # a total, a footnote
+            continue
         yield place, document
     if unmet:
         raise UnreadableError(path, f"it has no column '{min(unmet)}'; check the name given with --column")
 
 
-def digest(document: Document) -> str:
-    """Changes with anything in a row."""
-    return hashlib.blake2b(repr(document).encode(), digest_size=8).hexdigest()
+def digest(document: Document, root: str) -> str:
+    """Changes with anything in a row, but not with where `root` lies."""
+    return hashlib.blake2b(repr(document).replace(repr(root)[1:-1], "").encode(), digest_size=8).hexdigest()
 
 
 def _as_read(document: Document) -> Reading:
@@ -102,11 +121,13 @@ def _document(place: str, row: Row, folder: str) -> Document:
     paths = [*_paths(place, known.pop("image", None), folder), *_paths(place, known.pop("images", None), folder)]
     id = known.pop("id", None)
     if id in (None, ""):
-        id = paths[0] if paths else f"{folder}#{digest(checked(Document('-', fields=fields, **known), place))}"
+        id = paths[0] if paths else f"{folder}#{digest(checked(Document('-', fields=fields, **known), place), folder)}"
     return checked(Document(id, images=paths, fields=fields, **known), place)
 
 
 def _paths(place: str, value: Any, folder: str) -> Iterator[str]:
+    if isinstance(value, str) and SEVERAL_PATHS.search(value) and not os.path.exists(resolve_path(value, folder)):
+        value = split_list(value)
     for path in filter(None, value if isinstance(value, list) else [value]):
         if not isinstance(path, str):
             raise UnreadableError(place, f"a picture must be a path, not a {type(path).__name__}")
@@ -124,8 +145,16 @@ def _expanded(
     for place, row in rows:
         if isinstance(row, dict) and isinstance(row.get("images"), list) and isinstance(row.get("annotations"), list):
             yield from _coco(row, path)
+        elif isinstance(row, dict) and (wrapped := _wrapped_rows(row)):
+            yield from ((f"{path}, row {number}", inner) for number, inner in enumerate(wrapped, 1))
         else:
             yield place, row
+
+
+def _wrapped_rows(row: Row) -> list[Row]:
+    """Those of an export such as {"title": "...", "data": [{...}, ...]}."""
+    lists = (value for key in WRAPPERS if isinstance(value := row.get(key), list) and "id" not in row)
+    return next((rows for rows in lists if all(isinstance(inner, dict) for inner in rows)), [])
 
 
 def _coco(content: Row, path: str) -> Iterator[tuple[str, Row | UnreadableError]]:

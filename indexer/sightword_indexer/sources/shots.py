@@ -87,7 +87,8 @@ def read_shot(folder: str, shot: Shot, given: Description | None) -> Reading:
     picture, said, failures = PictureData(folder + shot.picture), given or Description(), []
     for sidecar in shot.sidecars:
         try:
-            said += read_sidecar(folder + sidecar)
+            own = read_sidecar(folder + sidecar)  # programs copy the camera's boilerplate into their sidecars
+            said += own.without_boilerplate(shot.picture) if extension(sidecar) in (".xmp", ".json") else own
         except UnreadableError as error:
             failures.append(error)
     said += read_embedded(picture).without_boilerplate(shot.picture)

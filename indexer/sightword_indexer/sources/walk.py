@@ -15,7 +15,7 @@ CACHE_FOLDERS = ("@eadir", ".lrdata", "__macosx", "$recycle.bin", "#recycle", "n
 
 def walk(listing: Listing) -> Iterator[tuple[str, list[str]]]:
     """Each folder once, with its files. Links are followed last, so a folder is known by its own name."""
-    root, excluded = listing.source.root, _pattern(listing.options.exclude)
+    root, excluded = listing.source.root, _pattern(listing.options.exclude, listing.source.root)
     waiting, linked, seen = deque([""]), deque[str](), set()
     while waiting or linked:
         prefix = (waiting or linked).popleft()
@@ -32,6 +32,8 @@ def walk(listing: Listing) -> Iterator[tuple[str, list[str]]]:
             continue
         if catalog.FILE in children and generation.FOLDER in children:
             continue  # an index
+        if prefix and not children:
+            listing.empty_folders.append(prefix)
         files = []
         for name, child in sorted(children.items()):
             below = prefix + name
@@ -54,13 +56,10 @@ def _leads_up(child: os.DirEntry[str], root: str) -> bool:
     )
 
 
-def _pattern(globs: Sequence[str]) -> re.Pattern[str] | None:
-    """A glob matches a name, or a path, at any depth; with a leading slash, only from the source's top."""
-    tidy = [
-        glob.replace("\\", "/").removeprefix(".").rstrip("/")
-        if glob.startswith(("./", ".\\"))
-        else glob.replace("\\", "/").rstrip("/")
-        for glob in globs
-    ]
-    anchored = [glob if glob.startswith("/") else f"*/{glob.removeprefix('**/')}" for glob in tidy if glob]
+def _pattern(globs: Sequence[str], root: str) -> re.Pattern[str] | None:
+    """A glob matches a name or a path at any depth; with a leading slash, only from the source's top."""
+    anchored = []
+    for glob in filter(None, globs):
+        glob = glob.replace("\\", "/").removeprefix("./").rstrip("/")
+        anchored.append(glob if glob.startswith("/") else f"*/{glob.removeprefix('**/')}")
     return re.compile("|".join(map(fnmatch.translate, anchored)), re.IGNORECASE) if anchored else None
