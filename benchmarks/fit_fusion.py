@@ -22,40 +22,34 @@ from sightword_query.learned import taught_words, without_names
 from sightword_query.searcher import Options
 
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
-CALIBRATION = 0.3  # the weight of the logistic term
-PENALTY = 6e-4
+TOP_HEAVY = 0.3  # 0 would be the plain softmax loss, which is led by answers that rank too low to matter
+CALIBRATION = 0.06  # the weight of the logistic term
+PENALTY = 2e-4
 # Odds fall almost in step with the size of a collection. This is not fitted: the tasks have too few sizes,
 # and experts that disagreed on it would favour one kind of document in a large collection.
 SIZE_WEIGHT = -0.8
 
-# Where the collection has taught the query's words, the encoder counts for less.
-DISCOUNTS = [
-    "brief*taught_share",
-    "only_names",
-    "names",
-    "only_names*picture",
-    "only_names*picture_raw",
-    "brief*taught_share*picture",
-    "brief*taught_share*picture_raw",
-]
-TAUGHT = [f"brief*{name}" for name in ("learned", "learned_squared", "bare*dictionary", "bare*translation")]
-TAUGHT += ["learned", "learned_squared", "names*novel", "names*novel_squared", *DISCOUNTS]
-NAMES = ["name_share", "all_names", "name_share*rarest_name"]
+
+def by_length(*names: str) -> list[str]:
+    """A weight for short texts, and one for long ones."""
+    return [f"{length}*{name}" for length in ("short", "long") for name in names]
+
+
 CONTEXT = ["1", "size", "brief"]
-SIGNED = {
-    *CONTEXT,
-    "has_both",
-    "long",
-    "brief*picture",
-    "brief*passage",
-    *DISCOUNTS,
-}  # every other weight is kept from going below zero
 PICTURE = ["picture", "picture_raw", "wordy*picture_rarity", "brief*picture"]
-PASSAGE = [f"{length}*{name}" for length in ("short", "long") for name in ("passage", "passage_raw")]
-PASSAGE += ["brief*passage"]
-LSI = [f"{length}*{name}" for length in ("short", "long") for name in ("lsi", "lsi_raw")]
-WORDS = [f"{length}*{name}" for length in ("short", "long") for name in ("bm25", "bm25_of_best", "text_share")]
-WORDS += ["long*expressed", "all_words", "brief*all_words", "rarest_word"]
+PASSAGE = [*by_length("passage", "passage_raw"), "brief*passage"]
+# Where LSI can express a query, it reads articles better than the encoder does.
+LSI = [*by_length("lsi", "lsi_raw"), "long*expressed*passage_raw"]
+WORDS = [*by_length("bm25", "bm25_of_best", "text_share"), "all_words", "brief*all_words", "rarest_word"]
+NAMES = ["name_share", "all_names", "name_share*rarest_name"]
+# Where the collection has taught the query's words, the encoder counts for less.
+DISCOUNTS = ["names", "only_names", "only_names*picture", "only_names*picture_raw", "brief*taught_share"]
+DISCOUNTS += ["brief*taught_share*picture_raw", "brief*tag_share", "brief*tag_share*picture"]
+TAUGHT = [f"brief*{name}" for name in ("learned", "learned_squared", "bare*dictionary", "bare*translation")]
+TAUGHT += ["brief*tag_share*learned", "brief*tag_share*bare*lsi", "learned", "names*novel", "names*novel_squared"]
+TAUGHT += DISCOUNTS
+# Every other weight is kept from going below zero.
+SIGNED = {*CONTEXT, *DISCOUNTS, "has_both", "long", "brief*picture", "brief*passage", "long*expressed*passage_raw"}
 ALIKE = ["picture", "picture_raw", "copy"]
 SEEN = ["passage", "passage_raw", "passage_rarity"]
 
@@ -166,9 +160,10 @@ def fit(structure: dict[str, list[str]], samples: list[Sample]) -> dict[str, dic
         for own, expert_odds in zip(rows, each, strict=True):
             odds[own] += expert_odds
         rivals = np.bincount(query, odds * stands_for * ~relevant, len(samples))[query[right]]
-        value = importance[right] @ np.log1p(rivals / odds[right])
+        nearness = (1 + rivals / odds[right]) ** -TOP_HEAVY
+        value = importance[right] @ (1 - nearness) / TOP_HEAVY
         value += CALIBRATION * (importance @ np.log1p(odds) - importance[right] @ np.log(odds[right]))
-        pull = importance[right] / (odds[right] + rivals)
+        pull = importance[right] * nearness / (odds[right] + rivals)
         slope = np.bincount(query[right], pull, len(samples))[query] * stands_for * ~relevant
         slope[right] -= pull * rivals / odds[right]
         slope += CALIBRATION * importance * (1 / (1 + odds) - relevant / odds)

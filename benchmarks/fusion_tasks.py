@@ -89,7 +89,7 @@ def _flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     holder = {row["id"]: movers[number - 1]["id"] for number, row in enumerate(movers)}
     moved = [movers[number - 1] | {"text": row["text"]} for number, row in enumerate(movers)]
     asked = [(text, ids | {holder.get(id, id) for id in ids}) for text, ids in queries[::2]]
-    yield Task("other captions", bench.index("task", bare + moved + captioned[2::3]), asked, 0.5)
+    yield Task("other captions", bench.index("task", bare + moved + captioned[2::3]), asked, 1)
 
     few = [
         row if number % 40 == 0 else {"id": row["id"], "image": row["image"]} for number, row in enumerate(captioned)

@@ -93,7 +93,7 @@ def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
         "has_lsi": ~np.isnan(cosines),
         "lsi": bare + worded,
         "lsi_raw": 10 * _or_zero(cosines),
-        "expressed": np.array(expressed if cue.latent else 0, "f4"),
+        "expressed": np.array(min(expressed, 1) if cue.latent else 0, "f4"),
     }
 
 
@@ -108,6 +108,7 @@ def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str
         "all_names": np.square(np.square(found["name_share"])),
         # How much of the query the collection has taught, and how much of it means nothing to the encoder.
         "taught_share": np.array(min(1, sum(word.reliability for word in cue.taught) / cue.length), "f4"),
+        "tag_share": np.array(min(1, sum(word.reliability for word in cue.taught if word.is_tag) / cue.length), "f4"),
         "only_names": np.array(cue.only_names, "f4"),
         "names": np.array(min(2, sum(word.novelty for word in cue.taught if word.is_own_name)), "f4"),
     }

@@ -17,6 +17,7 @@ import numpy as np
 from sightword_engine.arrays import Array
 
 SIGNALS = ("lexical", "embedding", "lsi", "dictionary", "translation", "learned")
+CERTAIN = 8  # log-odds
 WEIGHTS_FILE = Path(__file__).with_name("fusion.json")
 
 Experts = Mapping[str, Mapping[str, float]]  # for each column that says whom an expert applies to, its weights
@@ -49,7 +50,9 @@ def joint_probability(each: list[Array]) -> Array:
 
     A document that some part cannot judge at all counts as that part's worst.
     """
-    logs = [-np.logaddexp(0, -part.astype("f8")) for part in each]
+    # Beyond certainty, log-odds are squeezed so that they stay distinct as probabilities.
+    squeezed = (np.minimum(part, CERTAIN) + np.log1p(np.maximum(part - CERTAIN, 0)) for part in each)
+    logs = [-np.logaddexp(0, -part.astype("f8")) for part in squeezed]
     judged = np.isfinite(logs)
     floored = [np.where(known, log, log[known].min()) for log, known in zip(logs, judged, strict=True) if known.any()]
     return np.where(judged.any(axis=0), np.exp(sum(floored) / max(len(floored), 1)), 0)

@@ -26,6 +26,7 @@ class TaughtWord:
     reliability: float  # how well it was predicted on held-out pictures
     novelty: float  # the part of that which the encoder did not know by itself
     is_own_name: bool
+    is_tag: bool  # tags are more complete than captions, so what they teach is worth more
 
 
 def taught_words(text: str, models: WordModels | None) -> list[TaughtWord]:
@@ -38,8 +39,11 @@ def taught_words(text: str, models: WordModels | None) -> list[TaughtWord]:
         if models.facts.kept[word]:
             reliability = float(models.facts.reliability[word])
             novelty = reliability * (1 - float(familiarity[word]))
+            is_tag = bool(vocabulary.origins[word] == Origin.TAG)
             is_own_name = bool(novelty >= OWN_NAME and vocabulary.origins[word] != Origin.CAPTION)
-            found.append(TaughtWord(word, vocabulary.spellings.text(word), typed, reliability, novelty, is_own_name))
+            found.append(
+                TaughtWord(word, vocabulary.spellings.text(word), typed, reliability, novelty, is_own_name, is_tag)
+            )
     return found
 
 
