@@ -37,19 +37,20 @@ def by_length(*names: str) -> list[str]:
 
 CONTEXT = ["1", "size", "brief"]
 PICTURE = ["picture", "picture_raw", "wordy*picture_rarity", "brief*picture"]
-PASSAGE = [*by_length("passage", "passage_raw"), "brief*passage"]
-# Where LSI can express a query, it reads articles better than the encoder does.
-LSI = [*by_length("lsi", "lsi_raw"), "long*expressed*passage_raw"]
+PASSAGE = ["short*passage", "short*passage_raw", "long*beyond_lsi*passage", "long*beyond_lsi*passage_raw"]
+PASSAGE += ["brief*short*passage"]
+LSI = by_length("lsi", "lsi_raw")
 WORDS = [*by_length("bm25", "bm25_of_best", "text_share"), "all_words", "brief*all_words", "rarest_word"]
 NAMES = ["name_share", "all_names", "name_share*rarest_name"]
 # Where the collection has taught the query's words, the encoder counts for less.
 DISCOUNTS = ["names", "only_names", "only_names*picture", "only_names*picture_raw", "brief*taught_share"]
 DISCOUNTS += ["brief*taught_share*picture_raw", "brief*tag_share", "brief*tag_share*picture"]
+DISCOUNTS += ["brief*tag_share*picture_raw"]
 TAUGHT = [f"brief*{name}" for name in ("learned", "learned_squared", "bare*dictionary", "bare*translation")]
 TAUGHT += ["brief*tag_share*learned", "brief*tag_share*bare*lsi", "learned", "names*novel", "names*novel_squared"]
 TAUGHT += DISCOUNTS
 # Every other weight is kept from going below zero.
-SIGNED = {*CONTEXT, *DISCOUNTS, "has_both", "long", "brief*picture", "brief*passage", "long*expressed*passage_raw"}
+SIGNED = {*CONTEXT, *DISCOUNTS, "has_both", "long", "brief*picture", "brief*short*passage"}
 ALIKE = ["picture", "picture_raw", "copy"]
 SEEN = ["passage", "passage_raw", "passage_rarity"]
 
@@ -71,7 +72,7 @@ def three_experts(
 STRUCTURE = {
     "text": {
         "all": three_experts([*PICTURE, "bare*lsi", *TAUGHT, *NAMES], [*PASSAGE, *LSI, *WORDS, *NAMES]),
-        "embedding": three_experts(PICTURE, PASSAGE),
+        "embedding": three_experts(PICTURE, by_length("passage", "passage_raw")),
         "lexical": {"has_lexical": [*CONTEXT, "bm25", "bm25_of_best", "name_share"]},
         "lsi": {"has_lsi": [*CONTEXT, "lsi", "lsi_raw"]},
         **{signal: {"has_taught": [*CONTEXT, signal, f"brief*{signal}"]} for signal in WORD_SIGNALS},

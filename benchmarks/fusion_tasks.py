@@ -229,7 +229,7 @@ def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("tiny corel", bench.index("task", rows[::50]), alike, 0.5, "image")
 
     index = bench.index("task", keeping(train[:900], "image") + keeping(train[900:], "image", "tags"))
-    yield Task("tagged corel", index, word_queries(train[:900]), 2, bare_only=True)
+    yield Task("tagged corel", index, word_queries(train[:900]), 3, bare_only=True)
     disguise = {word: made_up_word(rng) for word in words}
     disguised = [row | {"tags": [disguise[tag] for tag in row["tags"]]} for row in train[900:2100]]
     index = bench.index("task", keeping(train[:900], "image") + keeping(disguised, "image", "tags"))

@@ -18,6 +18,7 @@ USUAL = {
     ("image", "passages"): (0.0, 0.035),
 }
 USUAL_CENTRED = (0.0, 0.1)
+WELL_EXPRESSED = 0.6  # the length of a query in the LSI space
 NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 OWN_KIND = {"text": "passages", "image": "pictures"}
 USUAL_WEIGHT = 4  # in documents
@@ -93,7 +94,8 @@ def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
         "has_lsi": ~np.isnan(cosines),
         "lsi": bare + worded,
         "lsi_raw": 10 * _or_zero(cosines),
-        "expressed": np.array(min(expressed, 1) if cue.latent else 0, "f4"),
+        # Where LSI can express a query, it reads articles better than the encoder, which keeps a fifth of its say.
+        "beyond_lsi": np.array(1 - 0.8 * min(expressed / WELL_EXPRESSED, 1) if cue.latent else 1, "f4"),
     }
 
 
