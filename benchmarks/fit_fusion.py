@@ -22,9 +22,9 @@ from sightword_query.learned import taught_words, without_names
 from sightword_query.searcher import Options
 
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
-TOP_HEAVY = 0.3  # 0 would be the plain softmax loss, which is led by answers that rank too low to matter
-CALIBRATION = 0.06  # the weight of the logistic term
-PENALTY = 2e-4
+TOP_HEAVY = 0.5  # 0 would be the plain softmax loss, which is led by answers that rank too low to matter
+CALIBRATION = 0.03  # the weight of the logistic term
+PENALTY = 1.5e-4
 # Odds fall almost in step with the size of a collection. This is not fitted: the tasks have too few sizes,
 # and experts that disagreed on it would favour one kind of document in a large collection.
 SIZE_WEIGHT = -0.8

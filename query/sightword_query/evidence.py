@@ -19,6 +19,7 @@ USUAL = {
 }
 USUAL_CENTRED = (0.0, 0.1)
 WELL_EXPRESSED = 0.6  # the length of a query in the LSI space
+DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 OWN_KIND = {"text": "passages", "image": "pictures"}
 USUAL_WEIGHT = 4  # in documents
@@ -110,7 +111,9 @@ def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str
         "all_names": np.square(np.square(found["name_share"])),
         # How much of the query the collection has taught, and how much of it means nothing to the encoder.
         "taught_share": np.array(min(1, sum(word.reliability for word in cue.taught) / cue.length), "f4"),
-        "tag_share": np.array(min(1, sum(word.reliability for word in cue.taught if word.is_tag) / cue.length), "f4"),
+        "tag_share": np.array(
+            min(1, sum(min(1, word.reliability / DEPENDABLE) for word in cue.taught if word.is_tag) / cue.length), "f4"
+        ),
         "only_names": np.array(cue.only_names, "f4"),
         "names": np.array(min(2, sum(word.novelty for word in cue.taught if word.is_own_name)), "f4"),
     }
