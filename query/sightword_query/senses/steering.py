@@ -124,9 +124,8 @@ class Steering:
             written = documents.have(dict.fromkeys(content_terms(pick.choice.word), 1)) > 0
             # A rare sense is unlikely before any evidence, and no evidence is no reason to leave a hit out.
             prior = model.probabilities(pick.reader.inventory, {})[0, pick.still_open].sum()
-            elsewhere = (of_group < min(OTHER_SENSE, prior / 2)) & (
-                written | np.array([hit.score >= ON_TOPIC for hit in hits])
-            )
+            on_topic = written | np.array([hit.score >= ON_TOPIC for hit in hits])
+            elsewhere = of_group < np.minimum(OTHER_SENSE, prior / np.where(on_topic, 2, 20))
             pick.choice.passed_over = int(elsewhere.sum())
             # A sense that was only inferred moves nothing but the hits that clearly mean another.
             factors = factors if asked else np.where(elsewhere, factors, 1)
