@@ -7,18 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from sightword.handle import Handle
 from sightword.senses import Senses
+from sightword.upkeep import Upkeep
 from sightword.words import Words
-from sightword_engine import wordnet
 from sightword_engine.documents import Document, ImageInput
-from sightword_engine.errors import SightwordError, storage_errors
+from sightword_engine.errors import SightwordError
 from sightword_engine.parallel import in_parallel
 from sightword_engine.reporting import Reporter
-from sightword_engine.store.catalog import FORMAT
-from sightword_engine.store.reports import Status, SyncReport
+from sightword_engine.store.reports import SyncReport
 from sightword_query.cues import image_cue, text_cue
 from sightword_query.filters import unknown_fields
 from sightword_query.hits import Hits
@@ -37,7 +34,7 @@ class Query:
     image: ImageInput | Sequence[ImageInput] | None = None
 
 
-class Index(Words, Senses):
+class Index(Upkeep, Words, Senses):
     """A searchable collection, kept in the folder `path`, which the first write creates.
 
     `encoder` matters only to a new index. With `progress`, bars and warnings go to stderr;
@@ -66,12 +63,6 @@ class Index(Words, Senses):
         self._refit_deferred = False
         self._handle.release()
 
-    def prepare(self) -> None:
-        """Fetch and prepare the models now, so that nothing needs the network later."""
-        self._handle.encoder(bulk=True)
-        if wordnet.prepared(self._handle.reporter, download=True) is None:
-            self._handle.reporter.warn(f"WordNet is missing, so a few features are off. {wordnet.MISSING}")
-
     def sync(
         self,
         source: str | os.PathLike[str],
@@ -98,46 +89,6 @@ class Index(Words, Senses):
         with self._handle.writer() as writer:
             return Sync(writer, listing).run(force=force, restore=restore)
 
-    def move_source(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
-        """Tell the index that a source is somewhere else now. Nothing is encoded again."""
-        from sightword_indexer.sources import source_at
-
-        self._require()
-        with self._handle.writer() as writer:
-            before, after = writer.source_named(old), source_at(new)
-            if before.kind != after.kind:
-                raise SightwordError(
-                    f"{before} was a {before.kind}, and {after} is a {after.kind}. Name the same kind."
-                )
-            writer.move(before, after)
-            writer.catalog.commit()
-            writer.publisher.publish()
-
-    def remove_source(self, source: str | os.PathLike[str]) -> int:
-        """Forget a source, and count the documents that go with it. A later sync adds it anew."""
-        self._require()
-        with self._handle.writer() as writer:
-            before = len(writer.catalog)
-            writer.catalog.drop_source(writer.source_named(source))
-            writer.catalog.commit()
-            writer.publisher.publish()
-            return before - len(writer.catalog)
-
-    def check(self, *, force: bool = False) -> list[str]:
-        """Find what is damaged or missing, and make it again. Returns what it found.
-
-        With `force`, a picture that has lost both its encoding and its file is given up.
-        """
-        from sightword_indexer import repair
-        from sightword_indexer.writer import write_lock
-
-        self._require()
-        with storage_errors(self.path), write_lock(self.path, self._handle.reporter):
-            findings = repair.set_aside_damaged_encodings(self.path)
-        self._handle.release()
-        with self._handle.writer() as writer:
-            return findings + repair.repair(writer, force=force)
-
     def add(self, documents: Document | Iterable[Document]) -> None:
         """Add documents, replacing by id. They are searchable on return. If one is bad, none is added."""
         with self._handle.writer() as writer:
@@ -150,12 +101,6 @@ class Index(Words, Senses):
         with self._handle.writer() as writer:
             self._refit_deferred = True
             return writer.remove([ids] if isinstance(ids, str) else map(str, ids))
-
-    def learn(self) -> None:
-        """Fit the collection's models and rebuild the search files now. No picture is opened."""
-        self._require()
-        with self._handle.writer() as writer:
-            writer.publisher.refit()
 
     def search(
         self,
@@ -220,33 +165,6 @@ class Index(Words, Senses):
 
     def __bool__(self) -> bool:
         return True
-
-    def status(self) -> Status:
-        """What the index holds, and what it skipped."""
-        current = self._handle.searcher().generation
-        kinds = sum(
-            (np.bincount(part.segment.kinds[part.alive], minlength=4) for part in current.parts), np.zeros(4, int)
-        )
-        with self._handle.catalog() as catalog:
-            return Status(
-                path=str(self.path),
-                documents=len(catalog),
-                searchable=len(current),
-                kinds=dict(zip(("picture", "text", "both"), kinds[1:].tolist(), strict=True)),
-                sources={str(source): count for source, count in catalog.sources().items()},
-                skipped=catalog.problems(),
-                encoder=catalog.encoder().name,
-                format=FORMAT,
-                bytes=sum(
-                    path.stat().st_size
-                    for pattern in ("*.sqlite", "*/*.safetensors")
-                    for path in self.path.glob(pattern)
-                ),
-            )
-
-    def _require(self) -> None:
-        with self._handle.catalog():
-            pass
 
     def _searcher(self, options: Options) -> Searcher:
         searcher = self._handle.searcher()

@@ -69,7 +69,11 @@ def tally(records: Iterable[Record]) -> Counter[Label]:
 
 def teaches_something(met: Counter[Label], known: Vocabulary | None, fewest: int) -> bool:
     """Whether at least `fewest` new pictures bring a new word, or add much to an old one."""
-    wanted = {key: count for (origin, key), count in met.items() if count >= max(fewest, MIN_PICTURES[min(origin, Origin.NAME)])}
+    wanted = {
+        key: count
+        for (origin, key), count in met.items()
+        if count >= max(fewest, MIN_PICTURES[min(origin, Origin.NAME)])
+    }
     return any(count >= NEWS_SHARE * _known_count(key, known, Origin.FOLDER) for key, count in wanted.items())
 
 

@@ -20,7 +20,7 @@ from sightword_query.annotation import Region, Word, likeliest, regions_of
 NOUNS = 1500
 WELL_ATTESTED = 3  # times in WordNet's counts
 # Log-odds that a word fits, from its standard score among a picture's words. Fitted on Corel-5K's training tags.
-SLOPE, INTERCEPT = 1.6, -6.0
+SLOPE, INTERCEPT = 1.57, -5.9
 REGION_SHARPNESS = 2
 
 

@@ -1,4 +1,4 @@
-"""Senses in search: choosing the one that a query means, and showing that there are several."""
+"""Senses in search: choosing the one that a query means, and weighing the hits by it."""
 
 import shlex
 from collections.abc import Sequence
@@ -18,14 +18,12 @@ from sightword_query.senses import model
 from sightword_query.senses.documents import Documents, holding
 from sightword_query.senses.induction import MIN_DOCUMENTS
 from sightword_query.senses.reader import SenseReader, WordReader
+from sightword_query.senses.splitting import ON_TOPIC, SURE, with_each_sense
 
 SHORT_QUERY = 3  # content words. In a longer query the encoder settles senses by itself
 EXAMINED = 40  # hits beyond those asked for, which may move up or show another sense
-SURE = 0.7
 OPEN = 0.15  # of the likeliest sense's probability, for another to stay open
 OTHER_SENSE = 0.15  # a document this unlikely to have the chosen sense is about another
-ON_TOPIC = 0.02  # the score from which a hit counts as being about the word
-MINORITY_SCORE = 0.02  # of the best hit's score, for a hit to show a second sense
 SENSE_PULL = 1.5  # of a chosen sense's description on the query's vector
 
 
@@ -56,26 +54,23 @@ class Steering:
             return self._steered(cue, image_cues, [self._asked_for(text, options.sense)], asked=True)
         if len(content) > SHORT_QUERY + bool(pictures) or options.only or not options.senses:
             return Hits(self.searcher.search(cues, options))
-        covered = {
-            unit.word
-            for word in cue.taught
-            if word.is_own_name and cue.length + len(word.typed) > 2
-            for unit in word.typed
-        }
-        modifiers = covered | {
-            first for first, second in pairwise(content) if self.readers.wordnet_names(f"{first} {second}")
-        }
-        ambiguous = [
-            self.readers.of(word)
-            for word in dict.fromkeys(content)
-            if word not in modifiers and self._may_be_ambiguous(word, content, pictures)
-        ]
-        ambiguous = [reader for reader in ambiguous if len(set(reader.inventory.groups)) > 1]
+        ambiguous = self._ambiguous_words(cue, content, pictures)
         if pictures or len(content) > 1:
             vector = cue.plain.direction if cue.plain else None
             picks = [_pick(reader, pictures, text if len(content) > 1 else "", vector) for reader in ambiguous]
             return self._steered(cue, image_cues, [pick for pick in picks if pick], asked=False)
-        return self._bare(cue, ambiguous[0]) if ambiguous else Hits(self.searcher.search(cues, options))
+        if ambiguous:
+            return with_each_sense(self._examined(cues, 1), ambiguous[0], self.searcher, options)
+        return Hits(self.searcher.search(cues, options))
+
+    def _ambiguous_words(self, cue: Cue, content: list[str], pictures: Sequence[PictureEncoding]) -> list[WordReader]:
+        """Not a taught name among other words, and not the "baseball" of "baseball bat"."""
+        settled = {first for first, second in pairwise(content) if self.readers.wordnet_names(f"{first} {second}")}
+        if len(content) > 1:
+            settled |= {unit.word for word in cue.taught if word.is_own_name for unit in word.typed}
+        open_words = (word for word in dict.fromkeys(content) if word not in settled)
+        readers = (self.readers.of(word) for word in open_words if self._may_be_ambiguous(word, content, pictures))
+        return [reader for reader in readers if len(set(reader.inventory.groups)) > 1]
 
     def _may_be_ambiguous(self, word: str, content: list[str], pictures: Sequence[PictureEncoding]) -> bool:
         """A cheap test, so that most words never cost the encoder anything."""
@@ -117,7 +112,7 @@ class Steering:
             cue = with_vector(cue, unit(cue.plain.direction + pull), self.searcher.generation.models)
         hits = self._examined([*image_cues, cue], 3)
         for pick in picks if hits else ():
-            documents = self._documents(hits)
+            documents = Documents.of_hits(self.searcher.generation.parts, hits)
             of_senses = pick.reader.in_documents(documents)
             of_group = of_senses[:, pick.still_open].sum(axis=1)
             factors = (of_senses[:, pick.sense] if asked else of_group) / of_senses.max(axis=1)
@@ -144,51 +139,8 @@ class Steering:
             sorted(hits, key=lambda hit: -hit.score)[: self.options.top], choices=[pick.choice for pick in picks]
         )
 
-    def _bare(self, cue: Cue, reader: WordReader) -> Hits:
-        """If the hits really split, put each sense on the first page."""
-        hits, top = self._examined([cue], 1), self.options.top
-        about = [hit for hit in hits[: top + EXAMINED] if hit.score >= max(ON_TOPIC, MINORITY_SCORE * hits[0].score)][
-            :200
-        ]
-        if len(about) < 2:
-            return Hits(hits[:top])
-        documents, inventory = self._documents(about), reader.inventory
-        of_senses = reader.in_documents(documents)
-        of_groups = {
-            group: of_senses[:, inventory.groups == group].sum(axis=1) for group in np.unique(inventory.groups).tolist()
-        }
-        members = {group: np.flatnonzero(shares >= SURE) for group, shares in of_groups.items()}
-        fewest = 1 if len(about) < 20 else MIN_DOCUMENTS
-        contenders = sorted(
-            (group for group, own in members.items() if len(own) >= fewest), key=lambda group: -len(members[group])
-        )
-        distinct: list[int] = []
-        for group in contenders:
-            if not inventory.close[group, distinct].any():
-                distinct.append(group)
-        if len(distinct) < 2:
-            return Hits(hits[:top])
-        senses = []
-        for group in distinct:
-            sense = reader.senses(of_senses[members[group]].mean(axis=0))[0]
-            senses.append(replace(sense, probability=float(of_groups[group].mean())))
-            for position in np.flatnonzero(of_groups[group] > 0.5):
-                about[position].sense = sense.name
-        leaders = [members[group][0] for group in distinct][:top]
-        page = sorted({*leaders, *[n for n in range(len(hits)) if n not in leaders][: top - len(leaders)]})
-        shown = [hits[n] for n in page]
-        if self.options.group:
-            order = [*dict.fromkeys(hit.sense for hit in shown if hit.sense), None]
-            shown.sort(key=lambda hit: order.index(hit.sense))
-        return Hits(shown, senses=senses)
-
     def _examined(self, cues: list[Cue], times: int) -> list[Hit]:
         return self.searcher.search(cues, replace(self.options, top=self.options.top + times * EXAMINED))
-
-    def _documents(self, hits: list[Hit]) -> Documents:
-        parts = self.searcher.generation.parts
-        numbers = {id(part.segment): number for number, part in enumerate(parts)}
-        return Documents(parts, [(numbers[id(hit.segment)], hit.row) for hit in hits])
 
 
 def _pick(reader: WordReader, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> Pick | None:

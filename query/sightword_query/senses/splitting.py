@@ -1,0 +1,63 @@
+"""A bare word whose hits split among senses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_query.hits import Hit, Hits
+from sightword_query.searcher import Options, Searcher
+from sightword_query.senses.documents import Documents
+from sightword_query.senses.induction import MIN_DOCUMENTS, likeness
+from sightword_query.senses.inventory import Inventory
+from sightword_query.senses.reader import WordReader
+
+SURE = 0.7
+ON_TOPIC = 0.02  # the score from which a hit counts as being about the word
+MAX_READ = 200  # hits
+FEW_HITS = 20  # among fewer, one hit is enough to show a sense
+UNRELATED = 2  # the likeness up to which two induced senses are worth a word to the user
+
+
+def with_each_sense(hits: list[Hit], reader: WordReader, searcher: Searcher, options: Options) -> Hits:
+    """The first page of `hits`. If they really split, it has the best hit of each sense."""
+    about = [hit for hit in hits[:MAX_READ] if hit.score >= ON_TOPIC]
+    if len(about) < 2:
+        return Hits(hits[: options.top])
+    documents, groups = Documents.of_hits(searcher.generation.parts, about), reader.inventory.groups
+    of_senses = reader.in_documents(documents)
+    of_groups = {group: of_senses[:, groups == group].sum(axis=1) for group in np.unique(groups).tolist()}
+    members = {group: np.flatnonzero(shares >= SURE) for group, shares in of_groups.items()}
+    distinct = _distinct(members, documents, reader.inventory)
+    if len(distinct) < 2:
+        return Hits(hits[: options.top])
+    senses = []
+    for group in distinct:
+        sense = reader.senses(of_senses[members[group]].mean(axis=0))[0]
+        senses.append(replace(sense, probability=float(of_groups[group].mean())))
+        for position in np.flatnonzero(of_groups[group] > 0.5):
+            about[position].sense = sense.name
+    leaders = [members[group][0] for group in distinct][: options.top]
+    others = [position for position in range(len(hits)) if position not in leaders]
+    page = [hits[position] for position in sorted(leaders + others[: options.top - len(leaders)])]
+    if options.group:
+        order = [*dict.fromkeys(hit.sense for hit in page if hit.sense), None]
+        page.sort(key=lambda hit: order.index(hit.sense))
+    return Hits(page, senses=senses)
+
+
+def _distinct(members: dict[int, Array], documents: Documents, inventory: Inventory) -> list[int]:
+    """The groups that have hits, commonest first, less any that is close to a commoner one."""
+    fewest = 1 if len(documents) < FEW_HITS else MIN_DOCUMENTS
+    distinct: list[int] = []
+    for group in sorted(members, key=lambda group: -len(members[group])):
+        if len(members[group]) < fewest or inventory.close[group, distinct].any():
+            continue
+        # One dog photographed in two places falls into two clusters, but that is no second sense.
+        rivals = distinct if inventory.candidates[group].synset is None else []
+        if all(
+            likeness(documents, inventory)[np.ix_(members[group], members[other])].mean() <= UNRELATED
+            for other in rivals
+        ):
+            distinct.append(group)
+    return distinct

@@ -1,0 +1,34 @@
+"""An index stored by any release must open, whole. Never remake these archives: add one for each new format."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from conftest import drawing, ids
+from sightword import Document, Index
+
+ARCHIVES = sorted(Path(__file__).with_name("indexes").glob("format-*.zip"))
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)
+def test_a_released_index_opens_whole(archive, tmp_path):
+    """It holds a captioned boat, a bare snowman and a text, added from memory."""
+    shutil.unpack_archive(archive, tmp_path / "index")
+    index = Index(tmp_path / "index")
+    assert (len(index), index.get("boat").fields) == (3, {"year": 2021})
+    for _ in ("as stored", "rebuilt"):
+        assert [index.search(query)[0].id for query in ("Quillby", "a snowman", "lentils")] == [
+            "boat",
+            "snowman",
+            "soup",
+        ]
+        assert index.search(image=drawing("15"))[0].id == "snowman"
+        assert ids(index.search("food", phrases=["lentil soup"])) == ["soup"]
+        index.learn()
+    index.add([Document("more", text="one more")])
+    assert (len(index), index.check()) == (4, [])
+
+
+def test_there_is_an_archive_for_the_present_format(sample):
+    assert f"format-{sample.status().format}" in [archive.stem for archive in ARCHIVES]
