@@ -19,7 +19,7 @@ from sightword_engine.models.vocabulary import Vocabulary
 from sightword_indexer import teaching
 
 COLOURS = "red blue green yellow white black orange pink brown purple"
-OBJECTS = "dog snow water ball grass bike beach horse boat rock pool car tree"
+OBJECTS = "dog snow water ball grass bike beach horse boat rock pool car trees"
 ABSTRACT = "one next near looking other front together area around large over behind something back taking open another"
 
 
@@ -150,11 +150,9 @@ def captions(bench: Workbench) -> None:
             report(f"Flickr8k, {name}, nDCG@10 on the bare photos", ranking["nDCG@10"])
             report(f"Flickr8k, {name}, share of the stated colour in a noun's region", _colour_agreement(index, rows))
         if name == "default":
-            visualness = {entry.word: entry.visualness for entry in index.dictionary()}
+            visualness = {terms(entry.word)[0]: entry.visualness for entry in index.dictionary()}
             for kind, words in (("object", OBJECTS), ("colour", COLOURS), ("abstract", ABSTRACT)):
-                report(
-                    f"Visualness of {kind} words, bits", float(np.mean([visualness[word] for word in words.split()]))
-                )
+                report(f"Visualness of {kind} words, bits", float(np.mean([visualness[term] for term in terms(words)])))
 
 
 def _colour_agreement(index: Index, rows: list[Row]) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sightword_engine.analysis import words
 from sightword_engine.arrays import Array, chunks, sample
 from sightword_engine.models.adjectives import Adjectives
 from sightword_engine.models.appearance import Appearance
@@ -44,7 +45,7 @@ class Teacher:
     background: Pictures
     background_pairs: Pairs
     collection_size: int  # in pictures
-    wordnet: WordNet | None
+    lexicon: WordNet | None
 
     def teach(self) -> WordModels | None:
         """Fit every word model. None if no word is left after pruning."""
@@ -71,7 +72,11 @@ class Teacher:
         """Each folder's name is fitted by itself: its pictures say nothing against any other word."""
         appearance, pairs = Appearance.fit(self.background), self.pairs
         vectors = self.examples.vectors.astype("f4")
-        guess = Guess.fit(self.word_vectors, vectors, pairs, self._yardstick().vectors.astype("f4"), rates)
+        lexicon, spellings = self.lexicon, self.vocabulary.spellings.texts()
+        is_ordinary = [not lexicon or any(map(lexicon.is_ordinary, words(spelling))) for spelling in spellings]
+        guess = Guess.fit(
+            self.word_vectors, vectors, pairs, self._yardstick().vectors.astype("f4"), rates, np.array(is_ordinary)
+        )
         placed = [appearance.place(self.examples[rows]) for rows in chunks(len(self.examples))]
         points, weights = (np.concatenate(part) for part in zip(*placed, strict=True))
         residuals = pairs.matrix().toarray() - guess.predict(vectors)
@@ -112,7 +117,7 @@ class Teacher:
         visual = (bits > VISUAL * spreads) | (reliability >= PREDICTABLE)
         kept = np.select([origins == Origin.TAG, origins == Origin.FOLDER], [True, reliability >= FOLDER_TEST], visual)
         is_noun = [
-            origin != Origin.CAPTION or not self.wordnet or _can_name_a_thing(spelling.lower(), self.wordnet)
+            origin != Origin.CAPTION or not self.lexicon or _can_name_a_thing(spelling.lower(), self.lexicon)
             for spelling, origin in zip(self.vocabulary.spellings.texts(), origins, strict=True)
         ]
         return WordFacts(bits, reliability * kept, kept, np.array(is_noun))
@@ -126,7 +131,7 @@ class Teacher:
         bound = [
             (position[picture, adjective], position.get((picture, noun), -1))
             for picture, caption in enumerate(self.captions)
-            for adjective, noun in self.vocabulary.bindings(caption, self.wordnet)
+            for adjective, noun in self.vocabulary.bindings(caption, self.lexicon)
             if (picture, adjective) in position
         ]
         if not bound:
@@ -149,10 +154,10 @@ class Teacher:
         from_text = self.vocabulary.origins != Origin.FOLDER
         worded, counts = np.unique(pairs.pictures[from_text[pairs.words]]), pairs.counts()
         # A word that nearly every example has tells nothing of the pictures that lack it.
-        words = np.flatnonzero(from_text & (counts > 0) & (counts < len(worded) / 2))
+        telling = np.flatnonzero(from_text & (counts > 0) & (counts < len(worded) / 2))
         rows = worded[::HELD_OUT_SHARE]
         truth = pairs.matrix()[rows].toarray() > 0
-        if len(worded) < MIN_TO_CALIBRATE or truth[:, words].sum() < MIN_TO_CALIBRATE / HELD_OUT_SHARE:
+        if len(worded) < MIN_TO_CALIBRATE or truth[:, telling].sum() < MIN_TO_CALIBRATE / HELD_OUT_SHARE:
             return Calibration.usual(rates)
         seen, tried = ~np.isin(pairs.pictures, rows), self.examples[rows]
         dictionary, translation = self._papers_models(pairs.where(seen), region_prior[seen])
@@ -161,12 +166,12 @@ class Teacher:
             "dictionary": dictionary.picture_words(sparse_rows(*tried.visual_terms(), len(self.codebook))),
             "translation": translation.picture_words(blobs_of(tried, self.codebook)),
         }
-        return Calibration.fit(rates, scores, truth, words)
+        return Calibration.fit(rates, scores, truth, telling)
 
 
-def _can_name_a_thing(word: str, wordnet: WordNet) -> bool:
+def _can_name_a_thing(word: str, lexicon: WordNet) -> bool:
     """The words "dress" and "swing" can, though they are more often verbs; "running" and "red" cannot."""
-    part = wordnet.part_of_speech(word)
+    part = lexicon.part_of_speech(word)
     return part == "n" or (
-        part == "v" and not word.endswith("ing") and any(sense.physical for sense, _ in wordnet.senses(word)[:1])
+        part == "v" and not word.endswith("ing") and any(sense.physical for sense, _ in lexicon.senses(word)[:1])
     )

@@ -63,7 +63,6 @@ class Trainer:
         else:
             examples = Pictures.of([self.encodings.picture(digest) for digest in digests], codebook)
         vocabulary, described = lessons.vocabulary, list(self.catalog.records(lessons.revisions[chosen]))
-        has_sentences = any(record.document.text or record.document.title for record in described)
         word_vectors = np.zeros((len(vocabulary), examples.vectors.shape[1]), "f4")
         if self.encoder.reads_text:
             word_vectors[:] = self.encoder.text_vectors(vocabulary.spellings.texts(), self.reporter)
@@ -80,7 +79,7 @@ class Trainer:
             background=background,
             background_pairs=lessons.pairs_of(batch.digests),
             collection_size=len(background) * len(revisions) // len(batch),
-            wordnet=wordnet.prepared(self.reporter, download=False) if has_sentences else None,
+            lexicon=wordnet.prepared(self.reporter, download=False),
         ).teach()
 
 

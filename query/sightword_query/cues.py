@@ -46,7 +46,7 @@ def text_cue(text: str, encode: Callable[[str], Array] | None, models: Models) -
     words, taught = content_words(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
     rest, names = without_names(text, taught), sum(word.is_own_name for word in taught)
     only_names = names > 0 and not word_count(rest)
-    vector = encode(text if only_names else rest) if encode else None
+    vector = encode(rest) if encode and not only_names else None
     latent = models.lsi.fold_words(term_keys(map(stem, words))) if models.lsi else None
     probes = _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent)
     return Cue("text", *probes, words, taught, max(1, word_count(rest) + names), only_names)

@@ -17,6 +17,7 @@ SHARPNESS = 1.5
 RIDGE = 0.5
 GUESS_WEIGHT = 0.6
 MAX_GUESS_SLOPE = 1.5
+NAME_DOUBT = 1.25  # pictures that look alike can agree this well with any word by chance; a name must do better
 MIN_WORDS_TO_CENTRE = 10
 
 
@@ -36,13 +37,16 @@ class Guess:
     log_rates: Array
 
     @classmethod
-    def fit(cls, word_vectors: Array, examples: Array, pairs: Pairs, background: Array, rates: Array) -> "Guess":
+    def fit(
+        cls, word_vectors: Array, examples: Array, pairs: Pairs, background: Array, rates: Array, is_ordinary: Array
+    ) -> "Guess":
         """`rates` says how common each word is. Word vectors are zero for an encoder that reads no text."""
         directions = word_vectors - (word_vectors.mean(axis=0) if len(word_vectors) >= MIN_WORDS_TO_CENTRE else 0)
         cosines = background @ directions.T
         spreads = cosines.std(axis=0) + 1e-4
         directions, offsets = directions.T / spreads, cosines.mean(axis=0) / spreads
         agreement = pairs.mean_by_word((examples @ directions - offsets)[pairs.pictures, pairs.words])
+        agreement -= NAME_DOUBT * ~is_ordinary
         usual = np.exp(_slopes(agreement) * (background @ directions - offsets)).mean(axis=0)
         return cls(
             directions.astype("f2"), *(part.astype("f4") for part in (offsets, agreement, np.log(rates / usual)))
