@@ -20,7 +20,7 @@ from sightword_indexer import teaching
 
 COLOURS = "red blue green yellow white black orange pink brown purple"
 OBJECTS = "dog snow water ball grass bike beach horse boat rock pool car trees"
-ABSTRACT = "one next near looking other front together area around large over behind something back taking open another"
+ABSTRACT = "one next near looking front together area around large over behind something back taking open"
 
 
 def annotation_f1(given: Mapping[str, set[str]], gold: Mapping[str, set[str]], words: list[str]) -> float:
