@@ -51,6 +51,9 @@ TAUGHT += ["brief*tag_share*learned", "brief*tag_share*bare*lsi", "learned", "na
 TAUGHT += DISCOUNTS
 # Every other weight is kept from going below zero.
 SIGNED = {*CONTEXT, *DISCOUNTS, "has_both", "long", "brief*picture", "brief*short*passage"}
+# For a tag, the loss leans on the encoder more than average precision would. These are added to the fitted
+# weights of the picture expert; they were chosen by MAP on a ninth of Corel's training photos, held out.
+TAG_CORRECTIONS = {"picture": -0.3, "picture_raw": -0.3, "bare*lsi": 0.15, "1": 1.2}
 ALIKE = ["picture", "picture_raw", "copy"]
 SEEN = ["passage", "passage_raw", "passage_rarity"]
 
@@ -210,6 +213,10 @@ def fit_all(bench: Workbench) -> None:
         own = [sample for sample in samples if sample.cue == cue]
         weights[cue] = {signal: fit(structure, own) for signal, structure in structures.items()}
         describe(weights[cue]["all"], own)
+    pictures = weights["text"]["all"]["has_picture"]
+    for factor, correction in TAG_CORRECTIONS.items():
+        name = f"brief*tag_share*{factor}".removesuffix("*1")
+        pictures[name] = round(pictures.get(name, 0) + correction, 3)
     fusion.WEIGHTS_FILE.write_text(json.dumps(weights, indent=1) + "\n")
 
 

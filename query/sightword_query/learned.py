@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sightword_engine import wordnet
 from sightword_engine.analysis import STOP_WORDS, Unit, is_unspaced, stem, terms, units
 from sightword_engine.arrays import Array
 from sightword_engine.models.calibration import WORD_SIGNALS
@@ -40,11 +41,17 @@ def taught_words(text: str, models: WordModels | None) -> list[TaughtWord]:
             reliability = float(models.facts.reliability[word])
             novelty = reliability * (1 - float(familiarity[word]))
             is_tag = bool(vocabulary.origins[word] == Origin.TAG)
-            is_own_name = bool(novelty >= OWN_NAME and vocabulary.origins[word] != Origin.CAPTION)
-            found.append(
-                TaughtWord(word, vocabulary.spellings.text(word), typed, reliability, novelty, is_own_name, is_tag)
+            spelling = vocabulary.spellings.text(word)
+            is_own_name = bool(
+                novelty >= OWN_NAME and vocabulary.origins[word] != Origin.CAPTION and _may_be_a_name(spelling)
             )
+            found.append(TaughtWord(word, spelling, typed, reliability, novelty, is_own_name, is_tag))
     return found
+
+
+def _may_be_a_name(spelling: str) -> bool:
+    lexicon = wordnet.compiled()
+    return not (lexicon and spelling.islower() and all(lexicon.is_ordinary(unit.word) for unit in units(spelling)))
 
 
 def without_names(text: str, words: list[TaughtWord]) -> str:

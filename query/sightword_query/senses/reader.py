@@ -42,10 +42,7 @@ class WordReader:
         self.occurrences = Documents(generation.parts, places) if places else None
         self.inventory = wordnet_inventory(word, resources.wordnet, resources.encode, wanted)
         if self.occurrences:
-            is_own_name = any(
-                taught.is_own_name and taught.spelling[0].isupper()
-                for taught in taught_words(word, generation.models.words)
-            )
+            is_own_name = any(taught.is_own_name for taught in taught_words(word, generation.models.words))
             self.inventory = with_induced_senses(
                 self.inventory, self.occurrences, resources.encode, is_own_name=is_own_name
             )
