@@ -18,7 +18,7 @@ from sightword_engine.arrays import Array, largest, sigmoid
 from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_query import fusion
 from sightword_query.cues import image_cue, text_cue
-from sightword_query.learned import taught_words, without_names
+from sightword_query.learned import taught_words, without
 from sightword_query.searcher import Options
 
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
@@ -107,7 +107,8 @@ def samples_of(task: Task, bench: Workbench) -> Iterator[Sample]:
     models, (part,) = searcher.generation.models, searcher.generation.parts
     ids, asked = np.array(part.segment.ids.texts()), [query for query, _ in task.queries]
     if task.cue == "text":
-        spoken = [*asked, *(without_names(text, taught_words(text, models.words)) for text in asked)]
+        names = [[word for word in taught_words(text, models.words) if word.is_own_name] for text in asked]
+        spoken = list(map(without, asked, names))
         vectors = dict(zip(spoken, bench.text_vectors(spoken), strict=True))
         cues = [text_cue(text, vectors.__getitem__, models) for text in asked]
     else:

@@ -9,7 +9,7 @@ from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.whitening import Whitening
-from sightword_query.learned import TaughtWord, taught_words, without_names, word_count
+from sightword_query.learned import TaughtWord, taught_words, without, word_count
 
 MAX_QUERY_TERMS = 1024
 
@@ -32,7 +32,7 @@ class Cue:
     latent: Probe | None  # in the LSI space
     words: list[str]  # those that carry meaning
     taught: list[TaughtWord]
-    length: float = 1  # in words, a taught name counting as one
+    length: float = 1  # in words, a taught name or a whole tag counting as one
     only_names: bool = False
 
     @property
@@ -44,12 +44,16 @@ class Cue:
 def text_cue(text: str, encode: Callable[[str], Array] | None, models: Models) -> Cue:
     """A text. Without `encode`, the `embedding` signal says nothing of it."""
     words, taught = content_words(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
-    rest, names = without_names(text, taught), sum(word.is_own_name for word in taught)
-    only_names = names > 0 and not word_count(rest)
+    names, tags = (
+        [word for word in taught if word.is_own_name],
+        [word for word in taught if word.is_own_name or word.is_tag],
+    )
+    rest = without(text, names)
+    only_names = bool(names) and not word_count(rest)
     vector = encode(rest) if encode and not only_names else None
     latent = models.lsi.fold_words(term_keys(map(stem, words))) if models.lsi else None
     probes = _probe(vector), _whitened(vector, models.passage_whitening), _probe(latent)
-    return Cue("text", *probes, words, taught, max(1, word_count(rest) + names), only_names)
+    return Cue("text", *probes, words, taught, max(1, word_count(without(text, tags)) + len(tags)), only_names)
 
 
 def with_vector(cue: Cue, vector: Array, models: Models) -> Cue:

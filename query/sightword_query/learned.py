@@ -54,9 +54,9 @@ def _may_be_a_name(spelling: str) -> bool:
     return not (lexicon and spelling.islower() and all(lexicon.is_ordinary(unit.word) for unit in units(spelling)))
 
 
-def without_names(text: str, words: list[TaughtWord]) -> str:
-    """The text less its taught names: "Bella on the beach" becomes "on the beach"."""
-    cut = {at for word in words if word.is_own_name for unit in word.typed for at in range(unit.start, unit.stop)}
+def without(text: str, words: list[TaughtWord]) -> str:
+    """The text less these words: "Bella on the beach" becomes "on the beach"."""
+    cut = {at for word in words for unit in word.typed for at in range(unit.start, unit.stop)}
     return " ".join("".join(" " if at in cut else char for at, char in enumerate(text)).split()) if cut else text
 
 
