@@ -218,6 +218,8 @@ def fit_all(bench: Workbench) -> None:
     for factor, correction in TAG_CORRECTIONS.items():
         name = f"brief*tag_share*{factor}".removesuffix("*1")
         pictures[name] = round(pictures.get(name, 0) + correction, 3)
+    # From the handful of pictures that a name has, the visual terms add only noise.
+    pictures |= {f"only_names*{name}": -weight for name, weight in pictures.items() if "bare" in name}
     fusion.WEIGHTS_FILE.write_text(json.dumps(weights, indent=1) + "\n")
 
 
