@@ -5,6 +5,7 @@ logistic loss on each document, which makes the score a probability.
 """
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -130,6 +131,11 @@ def samples_of(task: Task, bench: Workbench) -> Iterator[Sample]:
         yield Sample(task.name, task.cue, task.weight, columns, relevant[rows], np.concatenate(shares))
 
 
+def feature(name: str, evidence: dict[str, Array]) -> Array:
+    """The column that a weight of this name multiplies."""
+    return np.asarray(math.prod(evidence[factor] for factor in name.split("*") if factor != "1"), "f4")
+
+
 def fit(structure: dict[str, list[str]], samples: list[Sample]) -> dict[str, dict[str, float]]:
     """The weights of each expert."""
     evidence = {name: np.concatenate([sample.evidence[name] for sample in samples]) for name in samples[0].evidence}
@@ -147,9 +153,7 @@ def fit(structure: dict[str, list[str]], samples: list[Sample]) -> dict[str, dic
 
     rows = [np.flatnonzero(evidence[applies]) for applies in structure]
     designs = [
-        np.stack(
-            [np.broadcast_to(fusion.feature(name, evidence), len(query))[own] for name in names], axis=1, dtype="f4"
-        )
+        np.stack([np.broadcast_to(feature(name, evidence), len(query))[own] for name in names], axis=1, dtype="f4")
         for names, own in zip(structure.values(), rows, strict=True)
     ]
     spreads = [np.maximum(design.std(axis=0), 0.3) for design in designs]  # only to help the optimiser

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sightword_engine.analysis import term_keys
 from sightword_engine.arrays import Array, find
@@ -67,6 +66,8 @@ class Batch:
 
     def word_counts(self, vocabulary: Array) -> Any:
         """Sparse (documents, words), for a sorted `vocabulary` of term keys."""
+        from scipy import sparse
+
         columns = find(vocabulary, self.words.entry_keys())
         known = columns >= 0
         entries = self.words.values[known].astype("f4"), (self.words.rows[known], columns[known])
@@ -75,6 +76,8 @@ class Batch:
     @cached_property
     def visual_counts(self) -> Any:
         """Sparse (documents, visual terms): how many of its regions fall to each term."""
+        from scipy import sparse
+
         size = len(self.codebook or ())
         if self.placed is None:
             return sparse.csr_array((len(self), size), dtype="f4")

@@ -7,10 +7,11 @@ The weights in fusion.json are fitted by benchmarks/fit_fusion.py.
 """
 
 import json
+import math
 from collections.abc import Mapping
-from functools import cache, reduce
-from operator import mul
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,17 +31,19 @@ def experts_for(cue_kind: str, only: str | None) -> Experts:
     return experts
 
 
-def feature(name: str, evidence: Mapping[str, Array]) -> Array:
-    """A column of evidence, a product of columns such as `long*bm25`, or the constant `1`."""
-    return reduce(mul, (evidence[factor] for factor in name.split("*") if factor != "1"), np.ones((), "f4"))
-
-
 def log_odds(experts: Experts, evidence: Mapping[str, Array]) -> Array:
-    """For each candidate; minus infinity where no expert applies."""
+    """For each candidate; minus infinity where no expert applies. A weight named `long*bm25` is for that product."""
     total = np.full(len(evidence["has_text"]), -np.inf, "f4")
     for applies, weights in experts.items():
         if evidence[applies].any():
-            opinion = sum(weight * feature(name, evidence) for name, weight in weights.items())
+            opinion: Any = 0
+            for name, weight in weights.items():
+                # Most factors are one number for the whole query, and many of those are zero.
+                factors = [evidence[factor] for factor in name.split("*") if factor != "1"]
+                if scale := weight * math.prod(float(factor) for factor in factors if not factor.ndim):
+                    opinion = opinion + math.prod(
+                        (factor for factor in factors if factor.ndim), start=np.float32(scale)
+                    )
             total = np.logaddexp(total, np.where(evidence[applies], opinion, -np.inf))
     return total
 

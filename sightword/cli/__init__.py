@@ -1,5 +1,6 @@
 """The command line: a thin caller of the Python interface."""
 
+import gc
 import io
 import os
 import sys
@@ -39,6 +40,7 @@ for command in (
 
 def main() -> None:
     """Run a command. An expected failure is one line on stderr, and exit status 1."""
+    gc.set_threshold(100_000)  # listing a large folder makes many objects and no cycles
     warnings.filterwarnings("ignore", module="PIL|whoosh")
     warnings.filterwarnings("ignore", category=SyntaxWarning)  # Whoosh, when it is compiled
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
