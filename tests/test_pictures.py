@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from PIL import ExifTags, Image, ImageDraw
 
 from conftest import drawing
@@ -68,3 +69,9 @@ def test_a_jpeg_that_claims_billions_of_pixels_is_refused():
     data[frame + 5 : frame + 9] = b"\xf0\x00\xf0\x00"
     with pytest.raises(SightwordError, match="too many pixels"):
         PictureData(bytes(data)).pixels(224)
+
+
+def test_a_sixteen_bit_lab_tiff():
+    file, eight_bits = io.BytesIO(), np.frombuffer(SOURCE.convert("LAB").tobytes(), "u1").reshape(240, 320, 3)
+    tifffile.imwrite(file, eight_bits.astype("u2") << 8, photometric="cielab")
+    assert difference(file.getvalue()) < 4

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import struct
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -111,12 +112,24 @@ def _open(data: bytes) -> Image.Image:
     else:
         try:
             image = Image.open(io.BytesIO(data), formats=FORMATS)
+        except UnidentifiedImageError:
+            image = _open_sixteen_bit_lab(data)
         except (Image.DecompressionBombError, Image.DecompressionBombWarning):
             with _room_for_a_large_picture():
                 image = Image.open(io.BytesIO(data), formats=FORMATS)
     if image.width * image.height > OTHER_LIMITS.get(image.format or "", MAX_PIXELS):
         raise Image.DecompressionBombError
     return image
+
+
+def _open_sixteen_bit_lab(data: bytes) -> Image.Image:
+    """Pillow reads such a TIFF only if it claims to be RGB, and the channels are then taken as Lab again."""
+    order = "<" if data.startswith(b"II") else ">"
+    lab, rgb = (struct.pack(f"{order}HHIH", ExifTags.Base.PhotometricInterpretation, 3, 1, kind) for kind in (8, 2))
+    image = Image.open(io.BytesIO(data.replace(lab, rgb)), formats=["TIFF"])
+    if image.width * image.height > LARGE_PIXELS:
+        raise UnidentifiedImageError
+    return Image.frombytes("LAB", image.size, image.tobytes())
 
 
 def _open_raw(data: bytes) -> Image.Image:
