@@ -2,14 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 WORDNET := .venv/nltk_data/corpora/wordnet
 
-.PHONY: demo test lint install
+.PHONY: demo test models lint install
 
 demo: install
 	$(BIN)/sightword demo
 
-test: lint
+test: install
+	$(MAKE) --jobs=2 --output-sync lint models
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2
+
+models: install
 	$(BIN)/sightword prepare
-	$(BIN)/pytest
 
 lint: install
 	$(BIN)/ruff check .
