@@ -20,7 +20,8 @@ from sightword import Index
 KILLS = 200
 PICTURES = 12
 INDEXER = """
-import sys
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with Ctrl-C ignored
 from sightword.cli import main
 from sightword_indexer import sync
 import sightword_engine.encoders.classic, skimage.segmentation, skimage.color, faiss, whoosh.index
@@ -49,16 +50,16 @@ def state(index: Index, words: list[str]) -> list[object]:
     return found
 
 
-def kills(bench: Workbench) -> None:
+def kills(bench: Workbench, count: int = KILLS, seed: int = 0) -> None:
     """One in four is a Ctrl-C."""
-    rows, rng, folder = bench.rows("corel5k/corpus.jsonl")[:PICTURES], random.Random(0), bench.folder / "killed"
+    rows, rng, folder = bench.rows("corel5k/corpus.jsonl")[:PICTURES], random.Random(seed), bench.folder / "killed"
     manifest, words = bench.manifest("killed", rows), sorted({tag for row in rows for tag in row["tags"]})[:5]
     shutil.rmtree(folder, ignore_errors=True)
     process, began = start(manifest, folder), time.perf_counter()
     process.communicate()
     duration, clean = time.perf_counter() - began, state(Index(folder), words)
     killed = same = 0
-    while killed < KILLS:
+    while killed < count:
         shutil.rmtree(folder)
         process = start(manifest, folder)
         time.sleep(rng.uniform(0, duration))

@@ -125,7 +125,8 @@ def test_a_stopped_run_leaves_an_index_that_answers_and_resumes(tmp_path, stop):
     index = Index(tmp_path / "index", encoder="classic")
     index.add([Document("first", text="oak")])
     folder = fill(tmp_path / "files", {f"{n}.png": drawing("14").read_bytes() + bytes(n) for n in range(60)})
-    script = "from sightword_indexer import sync; sync.COMMIT_SECONDS = 0; from sightword.cli import main; main()"
+    script = "import signal; signal.signal(2, signal.default_int_handler); "  # a background job ignores Ctrl-C
+    script += "from sightword_indexer import sync; sync.COMMIT_SECONDS = 0; from sightword.cli import main; main()"
     run = subprocess.Popen(
         [sys.executable, "-c", script, "index", folder, "--index", index.path], stderr=subprocess.PIPE
     )
@@ -133,6 +134,7 @@ def test_a_stopped_run_leaves_an_index_that_answers_and_resumes(tmp_path, stop):
         time.sleep(0.005)
     run.send_signal(stop)
     assert b"Traceback" not in run.communicate()[1]
+    assert run.returncode != 0
     kept = len(index) - 1
     assert ids(index.search("oak", only="lexical")) == ["first"]
     (report,) = json_lines(sightword("index", folder, "--json", "--index", index.path))
