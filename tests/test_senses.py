@@ -148,6 +148,11 @@ def test_a_text_that_gives_no_hint_is_kept_for_every_sense(index):
     assert [ids(index.search("bat", sense=name)) for name in ("bat.n.01", "bat.n.05")] == [["plain"]] * 2
 
 
+def test_hits_are_labelled_only_where_the_sense_matters(sample):
+    assert {hit.sense for hit in sample.search("a cup of coffee")} == {None}
+    assert {hit.id for hit in sample.search("bat", sense="bat.n.01") if hit.sense} == ANIMAL
+
+
 def test_every_listed_sense_can_be_asked_for(sample):
     for phrase in ("bird of prey", "hot air balloon", "baseball bats"):
         name = sample.disambiguate(phrase)[0].name

@@ -121,16 +121,17 @@ class Steering:
             prior = model.probabilities(pick.reader.inventory, {})[0, pick.still_open].sum()
             on_topic = written | np.array([hit.score >= ON_TOPIC for hit in hits])
             elsewhere = of_group < np.minimum(OTHER_SENSE, prior / np.where(on_topic, 2, 20))
-            pick.choice.passed_over = int(elsewhere.sum())
+            pick.choice.passed_over = int(np.sum(elsewhere & on_topic))
+            labelled = (of_group > 0.5) & on_topic & (asked or (elsewhere & on_topic).any())
             # A sense that was only inferred moves nothing but the hits that clearly mean another.
             factors = factors if asked else np.where(elsewhere, factors, 1)
             hits = [
                 replace(
                     hit,
                     score=hit.score * float(np.clip(factor, 1e-6, 1)),
-                    sense=pick.choice.sense.name if share > 0.5 else None,
+                    sense=pick.choice.sense.name if has_it else None,
                 )
-                for hit, factor, share, dropped in zip(hits, factors, of_group, elsewhere, strict=True)
+                for hit, factor, has_it, dropped in zip(hits, factors, labelled, elsewhere, strict=True)
                 if self.literal or not dropped
             ]
             if not hits:
