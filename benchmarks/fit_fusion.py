@@ -20,7 +20,7 @@ from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_query import fusion
 from sightword_query.cues import image_cue, text_cue
 from sightword_query.learned import taught_words, without
-from sightword_query.searcher import Options
+from sightword_query.options import Options
 
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
 TOP_HEAVY = 0.5  # 0 would be the plain softmax loss, which is led by answers that rank too low to matter

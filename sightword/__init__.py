@@ -1,12 +1,13 @@
 """Search pictures and text with words, pictures or both."""
 
-from sightword.index import Index, Query
+from sightword.index import Index
 from sightword_engine.documents import Document, EncodedPicture
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.reports import Problem, Status, SyncReport
 from sightword_query.annotation import Region, Word
 from sightword_query.dictionary import Entry, Example, VisualTerm
 from sightword_query.hits import Choice, Hit, Hits, Sense
+from sightword_query.options import Query, Range
 
 __all__ = [
     "Choice",
@@ -19,6 +20,7 @@ __all__ = [
     "Index",
     "Problem",
     "Query",
+    "Range",
     "Region",
     "Sense",
     "SightwordError",

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from sightword.index import Index, Query
+from sightword.index import Index
 from sightword_engine.errors import SightwordError, UnreadableError
 from sightword_engine.files import read_text
 from sightword_engine.rows import MAX_FILE_BYTES, read_rows, resolve_path, split_row
 from sightword_query.hits import Hit
+from sightword_query.options import Query
 
 DEPTH = 1000
 QUERY_KEYS = ("id", "_id", "text", "image")

@@ -1,8 +1,9 @@
 """The open state behind an `Index`: its encoder and its current generation."""
 
+import os
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from sightword_engine.reporting import Reporter
 from sightword_engine.store import catalog, generation
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings, unpack_picture
+from sightword_query import fusion
 from sightword_query.searcher import Searcher
 from sightword_query.senses.reader import Resources, SenseReader
 
@@ -38,6 +40,7 @@ class Handle:
         self._choice: EncoderChoice | None = None
         self._encoders: dict[int, Encoder] = {}
         self._searcher: Searcher | None = None
+        self._state = b"", b""  # of the files that the searcher was made from
         self._sense_reader: SenseReader | None = None
         self._lock = threading.RLock()
 
@@ -92,27 +95,38 @@ class Handle:
     def searcher(self) -> Searcher:
         """A searcher of the newest generation."""
         with storage_errors(self.folder), self._lock:
-            if self._searcher is None or self._searcher.generation.signature != generation.signature(self.folder):
+            tuned = self.folder / fusion.TUNED_FILE
+            state = generation.signature(self.folder), tuned.read_bytes() if tuned.is_file() else b""
+            if self._searcher is None or self._state != state:
                 with self.catalog() as opened:  # says so if there is no index, or one of a newer format
                     if opened.encoder().key != self.choice().key:  # deleted and made anew
                         self.release()
-                self._searcher = Searcher(generation.load(self.folder))
+                self._searcher, self._state = Searcher(self._generation(), fusion.read_weights(state[1])), state
             return self._searcher
 
     def sense_reader(self, searcher: Searcher | None = None) -> SenseReader:
         """Reads senses in the searcher's generation, the newest one, or an empty one if there is no index."""
         searcher = searcher or (self.searcher() if self.exists() else None)
-        current = searcher.generation if searcher else NO_DOCUMENTS
+        current, lexicon = searcher.generation if searcher else NO_DOCUMENTS, wordnet.compiled()
         with self._lock:
-            known = self._sense_reader and self._sense_reader.resources
-            if (
-                not self._sense_reader
-                or not known
-                or known.generation is not current
-                or known.wordnet is not wordnet.compiled()
-            ):
-                self._sense_reader = SenseReader(Resources(current, wordnet.compiled(), self._prompts, self._pictures))
-            return self._sense_reader
+            reader = self._sense_reader
+            if not reader or reader.resources.generation is not current or reader.resources.wordnet is not lexicon:
+                reader = self._sense_reader = SenseReader(Resources(current, lexicon, self._prompts, self._pictures))
+            return reader
+
+    def _generation(self) -> generation.Generation:
+        """The search files of another release are made anew; on a read-only disk, only for this process."""
+        with suppress(generation.OtherLayoutError):
+            return generation.load(self.folder)
+        self.reporter.note("Updating the search files for this release. No picture is read again.")
+        if os.access(self.folder, os.W_OK):
+            with self.writer() as writer:
+                writer.publisher.publish(refit_up_to=0)
+            return generation.load(self.folder)
+        from sightword_indexer.publishing import derive_elsewhere
+
+        with self.catalog() as opened, self.encodings() as encodings:
+            return derive_elsewhere(opened, encodings, self.encoder(bulk=True), self.reporter)
 
     def _prompts(self, texts: list[str]) -> Array | None:
         return prompt_vectors(texts, self.encoder(bulk=False), self.choice().key)

@@ -10,7 +10,7 @@ from sightword_query.senses import model
 
 EXAMPLES = 3
 MAX_WORD_CHARACTERS = 200
-MAX_CONTEXT_CHARACTERS = 300  # either side of the word
+CONTEXT_BEFORE, CONTEXT_LENGTH = 150, 600  # characters
 
 
 class Senses:
@@ -44,7 +44,5 @@ class Senses:
 
 def _around(word: str, context: str) -> str:
     """The encoder reads only the start of a text, so a long one is cut to the word's surroundings."""
-    start = (
-        max(0, context.lower().find(word) - MAX_CONTEXT_CHARACTERS // 2) if len(context) > MAX_CONTEXT_CHARACTERS else 0
-    )
-    return " ".join(context[start : start + 2 * MAX_CONTEXT_CHARACTERS].split())
+    start = max(0, context.lower().find(word) - CONTEXT_BEFORE) if len(context) > 2 * CONTEXT_BEFORE else 0
+    return " ".join(context[start : start + CONTEXT_LENGTH].split())

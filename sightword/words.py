@@ -5,12 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from sightword.handle import Handle
-from sightword_engine.analysis import term_key
 from sightword_engine.arrays import chunks, largest
 from sightword_engine.documents import ImageInput
 from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.errors import SightwordError
-from sightword_engine.fields import picture_term
 from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.store.generation import Generation
 from sightword_query import dictionary
@@ -57,9 +55,7 @@ class Words:
         annotator = self._annotator(current, words, None)
         digest, encoding = self._handle.encode_picture(image)
         if caption is None:
-            key = term_key(picture_term(digest))
-            holders = ((part, row) for part in current.parts for row in part.segment.fields.lookup(key)[0].tolist())
-            caption = "\n".join(part.segment.record(row).text[:2000] for part, row in holders if part.alive[row])
+            caption = "\n".join(current.parts[n].segment.record(row).text[:2000] for n, row in current.holding(digest))
         return annotator.regions(encoding, words, caption)
 
     def dictionary(self) -> list[Entry]:

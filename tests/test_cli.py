@@ -73,7 +73,7 @@ def test_a_failure_is_one_line_with_the_next_step(tmp_path):
 
 
 def test_every_command_and_option_is_documented():
-    manual = (Path(__file__).parents[1] / "docs/commands.md").read_text()
+    manual = "".join(page.read_text() for page in (Path(__file__).parents[1] / "docs").glob("*.md"))
     for name, command in typer.main.get_command(app).commands.items():
         assert "Example: sightword" in command.help
         assert f"sightword {name}" in manual

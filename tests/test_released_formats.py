@@ -23,7 +23,7 @@ def test_a_released_index_opens_whole(archive, tmp_path):
             "snowman",
             "soup",
         ]
-        assert index.search(image=drawing("15"))[0].id == "snowman"
+        assert index.search(image=drawing("15"), include_examples=True)[0].id == "snowman"
         assert ids(index.search("food", phrases=["lentil soup"])) == ["soup"]
         index.learn()
     index.add([Document("more", text="one more")])

@@ -33,7 +33,7 @@ def test_a_mixed_query_honours_both_parts(sample):
 def test_a_picture_may_be_a_path_bytes_or_a_pil_image(sample):
     path = drawing("14")
     for image in (path, str(path), path.read_bytes(), Image.open(io.BytesIO(path.read_bytes()))):
-        assert sample.search(image=image)[0].id == "sailing"
+        assert sample.search(image=image, include_examples=True)[0].id == "sailing"
 
 
 def test_the_sample_queries_are_answered_well(sample):
@@ -87,7 +87,9 @@ def test_any_text_is_a_valid_query(sample, text):
 
 def test_search_many_agrees_with_search(sample):
     many = list(sample.search_many(["a cat", Query("snow", drawing("09"))]))
-    for hits, alone in zip(many, [sample.search("a cat"), sample.search("snow", drawing("09"))], strict=True):
+    for hits, alone in zip(
+        many, [sample.search("a cat"), sample.search("snow", drawing("09"), include_examples=True)], strict=True
+    ):
         assert ids(hits) == ids(alone)
         assert [hit.score for hit in hits] == pytest.approx([hit.score for hit in alone], rel=1e-3)
 

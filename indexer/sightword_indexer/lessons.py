@@ -14,9 +14,8 @@ from sightword_engine.analysis import STOP_WORDS, is_unspaced, spelled_words, st
 from sightword_engine.arrays import Array
 from sightword_engine.models.pairs import Pairs
 from sightword_engine.models.vocabulary import Origin, Vocabulary
-from sightword_engine.store.records import Record
+from sightword_engine.store.records import CAPTION_CHARACTERS, Record
 
-CAPTION_CHARACTERS = 400  # of a long text, only the title and the opening are taken to describe its pictures
 MIN_PICTURES = {Origin.TAG: 1, Origin.NAME: 2, Origin.CAPTION: 3, Origin.FOLDER: 5}
 MAX_WORDS = {Origin.TAG: 3000, Origin.NAME: 500, Origin.CAPTION: 1000, Origin.FOLDER: 100}
 MAX_EXAMPLES = 5000

@@ -1,6 +1,7 @@
 """Bringing the derived generation up to date with the catalog."""
 
 import math
+import tempfile
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from sightword_engine.arrays import Array, chunks, sample
+from sightword_engine.encoders.base import Encoder
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.vocabulary import Vocabulary
 from sightword_engine.reporting import Reporter
 from sightword_engine.store import generation
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
-from sightword_engine.store.generation import Contents, Part, StaleGenerationError
+from sightword_engine.store.generation import Contents, Generation, Part, StaleGenerationError
 from sightword_indexer.batch import Batch
 from sightword_indexer.encoding import DocumentEncoder
 from sightword_indexer.lessons import Label, takes_something_back, tally, teaches_something
@@ -70,8 +72,11 @@ class Publisher:
         elif changes:
             generation.publish(self.folder, replace(contents, segments=self._fold_in(parts, pending, current.models)))
 
-    def refit(self) -> None:
-        """Fit the models anew and rebuild everything derived, without opening a picture."""
+    def refit(self, *, tidy: bool = True) -> None:
+        """Fit the models anew and rebuild everything derived, without opening a picture.
+
+        With `tidy`, the lettering of removed pictures is deleted too.
+        """
         revisions = self.catalog.revisions_by_id()
         if len(revisions) >= WORTH_ANNOUNCING:
             self.reporter.note(f"Learning from {len(revisions):,} documents.")
@@ -82,9 +87,10 @@ class Publisher:
         else:
             del batch
             segments = self._write_segments(revisions, models)
-        self.encodings.keep_lettering_of(
-            digest for record in self.catalog.records(revisions) for digest in record.digests
-        )
+        if tidy:
+            self.encodings.keep_lettering_of(
+                digest for record in self.catalog.records(revisions) for digest in record.digests
+            )
         models_file = generation.write(self.folder, models)
         generation.publish(self.folder, Contents(models_file, segments, len(revisions), int(revisions.max(initial=0))))
 
@@ -112,3 +118,10 @@ class Publisher:
         records, codebook = list(self.catalog.records(revisions)), models.codebook if models else None
         text_vectors = partial(self.encoder.text_vectors, reporter=self.reporter) if self.encoder.reads_text else None
         return Batch(records, self.encodings, codebook, text_vectors=text_vectors, fit_codebook=not models)
+
+
+def derive_elsewhere(catalog: Catalog, encodings: Encodings, encoder: Encoder, reporter: Reporter) -> Generation:
+    """A generation for an index that cannot be written to. It lasts as long as it is used."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        Publisher(Path(folder), catalog, encodings, DocumentEncoder(encoder, encodings), reporter).refit(tidy=False)
+        return generation.load(Path(folder))

@@ -1,18 +1,21 @@
 """Building a segment: documents folded into the current models."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
 
+from sightword_engine.analysis import words
 from sightword_engine.arrays import Array
-from sightword_engine.fields import field_marker, field_terms, picture_term
+from sightword_engine.fields import field_keys, folder_key
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.hubness import Hubness
 from sightword_engine.store.packing import Blobs
 from sightword_engine.store.phrases import PhraseIndex
 from sightword_engine.store.postings import Postings
 from sightword_engine.store.records import Record
-from sightword_engine.store.segment import Segment
+from sightword_engine.store.segment import Segment, id_term
+from sightword_engine.store.values import Values
 from sightword_engine.store.vectors import Vectors
 from sightword_indexer.batch import Batch, Encoded
 from sightword_indexer.predictions import predict
@@ -28,7 +31,9 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         words=batch.words,
         lengths=np.array([len(terms["text"]) for terms in batch.terms], "i4"),
         names=Postings.counting(terms["names"] for terms in batch.terms),
-        fields=Postings.counting(map(_filter_terms, batch.records)),
+        spellings=_spellings(batch.records),
+        values=Values.of(map(_filter_keys, batch.records)),
+        holders=Postings.counting([id_term(record.document.id), *record.digests] for record in batch.records),
         phrases=PhraseIndex.of(batch.terms, predictions.annotations if predictions else None),
         pictures=Vectors.of(batch.pictures.vectors, batch.pictures.counts, models.picture_whitening),
         passages=Vectors.of(batch.passages.vectors, batch.passages.counts, models.passage_whitening),
@@ -39,13 +44,18 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
     )
 
 
-def _filter_terms(record: Record) -> Iterator[str]:
-    """Each field's values, and its name alone so that a misspelt name can be told from a missing value."""
+def _spellings(records: list[Record]) -> Array:
+    chunks = {chunk for record in records for chunk in f"{record.text} {record.names}".split()}
+    return np.frombuffer("\n".join(sorted(set(words(" ".join(chunks))))).encode(), "u1")
+
+
+def _filter_keys(record: Record) -> Iterator[bytes]:
+    """A document lies in the folder of its file or, if it has none, in those of its pictures."""
     document = record.document
-    yield from map(picture_term, record.digests)
+    paths = [document.id] if os.path.isabs(document.id) else document.pictures
+    yield from (folder_key(os.path.dirname(path)) for path in paths if isinstance(path, str))
     for name, value in [("tags", document.tags), *document.fields.items()]:
-        for term in field_terms(name, value):
-            yield from (term, field_marker(term.partition("=")[0]))
+        yield from field_keys(name, value)
 
 
 def _latent(batch: Batch, models: Models) -> Vectors:

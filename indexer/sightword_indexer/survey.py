@@ -22,7 +22,7 @@ def survey(path: str | os.PathLike[str], given: Mapping[str, Any], catalog: Cata
     """
     source = source_at(path)
     if "exclude" in given:  # a path from the working folder into the source means what it would in a shell
-        wholes = (os.path.abspath(os.path.expanduser(glob)) for glob in given["exclude"])
+        wholes = (os.path.abspath(os.path.expanduser(glob)) for glob in given["exclude"] if glob)
         inside = [f"/{whole.removeprefix(source.root)}" for whole in wholes if whole.startswith(source.root)]
         given = {**given, "exclude": [*given["exclude"], *inside]}
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from sightword_engine import wordnet
 from sightword_engine.documents import Document
 from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.base import Encoder
@@ -109,6 +110,7 @@ def open_writer(folder: Path, choice: EncoderChoice, encoder: Encoder, reporter:
     with ExitStack() as stack:
         stack.enter_context(write_lock(folder, reporter))
         if not (folder / catalogs.FILE).exists():
+            wordnet.prepared(reporter, download=False)
             generation.publish(folder, generation.Contents())
             Encodings(folder, choice.key, create=True).close()
             Catalog.create(folder, choice)

@@ -34,6 +34,7 @@ class Cue:
     taught: list[TaughtWord]
     length: float = 1  # in words, a taught name or a whole tag counting as one
     only_names: bool = False
+    weight: float = 1  # beside the query's other cues; below zero for something to avoid
 
     @property
     def terms(self) -> list[str]:
@@ -66,7 +67,13 @@ def image_cue(encoding: PictureEncoding, models: Models) -> Cue:
     vector, latent = encoding.vector.astype("f4"), None
     if models.lsi and models.codebook:
         latent = models.lsi.fold_visual_terms(*Pictures.of([encoding], models.codebook).visual_terms())
-    return Cue("image", _probe(vector), _whitened(vector, models.picture_whitening), _probe(latent), [], [])
+    return vector_cue("image", vector, latent, models)
+
+
+def vector_cue(kind: str, vector: Array | None, latent: Array | None, models: Models) -> Cue:
+    """A cue without words."""
+    whitening = models.picture_whitening if kind == "image" else models.passage_whitening
+    return Cue(kind, _probe(vector), _whitened(vector, whitening), _probe(latent), [], [])
 
 
 def _probe(vector: Array | None) -> Probe | None:

@@ -9,7 +9,6 @@ The weights in fusion.json are fitted by benchmarks/fit_fusion.py.
 import json
 import math
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +17,17 @@ import numpy as np
 from sightword_engine.arrays import Array
 
 SIGNALS = ("lexical", "embedding", "lsi", "dictionary", "translation", "learned")
-CERTAIN = 8  # log-odds
 WEIGHTS_FILE = Path(__file__).with_name("fusion.json")
+TUNED_FILE = "fusion.json"  # in an index, where it takes the place of the shipped weights
 
 Experts = Mapping[str, Mapping[str, float]]  # for each column that says whom an expert applies to, its weights
+Weights = Mapping[str, Mapping[str, Experts]]  # for a text or an image: the experts of "all" signals, and of each
 
 
-@cache
-def experts_for(cue_kind: str, only: str | None) -> Experts:
-    """The experts for a text or an image, using every signal or one. None apply if the signal cannot read it."""
-    experts: Experts = json.loads(WEIGHTS_FILE.read_bytes())[cue_kind].get(only or "all", {})
-    return experts
+def read_weights(tuned: bytes = b"") -> Weights:
+    """The shipped weights, or the content of a `TUNED_FILE`."""
+    weights: Weights = json.loads(tuned or WEIGHTS_FILE.read_bytes())
+    return weights
 
 
 def log_odds(experts: Experts, evidence: Mapping[str, Array]) -> Array:
@@ -46,16 +45,3 @@ def log_odds(experts: Experts, evidence: Mapping[str, Array]) -> Array:
                     )
             total = np.logaddexp(total, np.where(evidence[applies], opinion, -np.inf))
     return total
-
-
-def joint_probability(each: list[Array]) -> Array:
-    """Of a query with several parts, from each part's log-odds: the geometric mean, so that all must fit.
-
-    A document that some part cannot judge at all counts as that part's worst.
-    """
-    # Beyond certainty, log-odds are squeezed so that they stay distinct as probabilities.
-    squeezed = (np.minimum(part, CERTAIN) + np.log1p(np.maximum(part - CERTAIN, 0)) for part in each)
-    logs = [-np.logaddexp(0, -part.astype("f8")) for part in squeezed]
-    judged = np.isfinite(logs)
-    floored = [np.where(known, log, log[known].min()) for log, known in zip(logs, judged, strict=True) if known.any()]
-    return np.where(judged.any(axis=0), np.exp(sum(floored) / max(len(floored), 1)), 0)

@@ -1,13 +1,38 @@
 """What a search returns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sightword_engine.documents import Document, ImageInput
+from sightword_engine.store.generation import Place
+from sightword_engine.store.records import Record
 from sightword_engine.store.segment import Segment
 from sightword_query.cues import Cue
 from sightword_query.learned import inferred_words
-from sightword_query.pointing import best_passage, best_picture
+from sightword_query.pointing import best_passage, best_picture, highlights
+
+if TYPE_CHECKING:
+    from sightword_query.searcher import Searcher
+
+
+@dataclass(frozen=True)
+class Context:
+    """The search that some hits came from."""
+
+    searcher: "Searcher"
+    cues: list[Cue]
+    only: str | None = None
+
+    @cached_property
+    def wanted(self) -> list[Cue]:
+        """The cues, less those to avoid."""
+        return [cue for cue in self.cues if cue.weight > 0]
+
+    def hit(self, place: Place, score: float) -> "Hit":
+        """The document at a place."""
+        return Hit(self.searcher.generation.parts[place[0]].segment.ids.text(place[1]), score, place, self)
 
 
 @dataclass(slots=True)
@@ -16,30 +41,45 @@ class Hit:
 
     id: str
     score: float
-    segment: Segment = field(repr=False, compare=False)
-    row: int = field(repr=False, compare=False)
-    cues: list[Cue] = field(repr=False, compare=False)
+    place: Place = field(repr=False, compare=False)
+    context: Context = field(repr=False, compare=False)
     sense: str | None = None  # of the query's ambiguous word, where that was looked into
+    duplicates: Sequence["Hit"] = field(default=(), repr=False, compare=False)  # those that were folded into it
 
     @property
     def document(self) -> Document:
         """The document as it was when the search ran."""
-        return self.segment.record(self.row).document
+        return self.record.document
 
     @property
     def inferred(self) -> list[str]:
         """The query's words that were learned from other pictures, and that this document does not have."""
-        return inferred_words(self.segment, self.row, [word for cue in self.cues for word in cue.taught])
+        return inferred_words(self.segment, self.place[1], [word for cue in self.context.wanted for word in cue.taught])
 
     @property
     def picture(self) -> ImageInput | None:
         """The document's picture that fits the query best."""
-        return best_picture(self.segment, self.row, self.cues)
+        return best_picture(self.segment, self.place[1], self.context.wanted)
 
     @property
     def passage(self) -> str:
         """The part of the document's text that fits the query best."""
-        return best_passage(self.segment, self.row, self.cues)
+        return best_passage(self.segment, self.place[1], self.context.wanted)
+
+    @property
+    def highlights(self) -> list[tuple[int, int]]:
+        """Where each of the query's words starts and stops in `passage`."""
+        return highlights(self.passage, self.context.wanted)
+
+    @property
+    def segment(self) -> Segment:
+        """For Sightword's own use."""
+        return self.context.searcher.generation.parts[self.place[0]].segment
+
+    @property
+    def record(self) -> Record:
+        """For Sightword's own use."""
+        return self.segment.record(self.place[1])
 
 
 @dataclass(frozen=True)
@@ -64,8 +104,19 @@ class Choice:
 
 
 class Hits(list[Hit]):
-    """Hits, with the `choices` of sense behind them or, if they split among several, those `senses`."""
+    """A page of hits, and what there is to say about the search."""
 
     def __init__(self, hits: Iterable[Hit], choices: Sequence[Choice] = (), senses: Sequence[Sense] = ()) -> None:
         super().__init__(hits)
-        self.choices, self.senses = list(choices), list(senses)
+        self.choices = list(choices)  # the senses that the query's words were taken in
+        self.senses = list(senses)  # or those that the hits split among
+        self.matches_well = bool(self)  # False if what was asked for seems absent
+        self.hidden = 0  # hits of this page that the cut-off took
+        self.more = False  # whether there is a next page
+        self.examples: list[str] = []  # ids of the query's own pictures, which were left out
+        self.suggest: Callable[[], str | None] = lambda: None
+
+    @property
+    def suggestion(self) -> str | None:
+        """The query with its misspelt words put right, if it seems to have any."""
+        return self.suggest()

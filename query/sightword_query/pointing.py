@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from sightword_engine.analysis import WORD, terms
+from sightword_engine.analysis import WORD, stem, terms, units
 from sightword_engine.documents import ImageInput
 from sightword_engine.passages import PASSAGE_CHARACTERS, passages
 from sightword_engine.store.segment import Segment
@@ -44,6 +44,12 @@ def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
     return text[start : start + PASSAGE_CHARACTERS]
 
 
+def highlights(text: str, cues: Sequence[Cue]) -> list[tuple[int, int]]:
+    """Where the query's words start and stop in a text."""
+    wanted = {term for cue in cues for term in cue.terms}
+    return list(dict.fromkeys((unit.start, unit.stop) for unit in units(text) if stem(unit.word) in wanted))
+
+
 def _best_vector(vectors: Vectors, row: int, cues: Sequence[Cue]) -> int:
-    own = vectors.take(slice(*vectors.starts[row : row + 2]))
+    own = vectors.of_document(row)
     return int(np.argmax(sum(own @ cue.plain.direction for cue in cues if cue.plain))) if len(own) > 1 else 0

@@ -1,77 +1,62 @@
 """Answering queries from one generation."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
-
 import numpy as np
 
 from sightword_engine.arrays import Array, largest
-from sightword_engine.errors import SightwordError
 from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.store import vectors
 from sightword_engine.store.generation import Generation
 from sightword_query import fusion
 from sightword_query.blocks import Block
+from sightword_query.combining import joint_probability
 from sightword_query.cues import Cue
 from sightword_query.evidence import OWN_KIND, Candidates, gather
-from sightword_query.filters import allowed_rows
-from sightword_query.hits import Hit
+from sightword_query.filters import conditions, narrowed
+from sightword_query.hits import Context, Hit
 from sightword_query.learned import predicted
 from sightword_query.lexical import Columns, Lexicon
+from sightword_query.options import Options
 
 MIN_CANDIDATES = 200  # from each signal, in a large segment
-
-
-@dataclass(frozen=True)
-class Options:
-    """How to search."""
-
-    top: int = 10
-    where: Mapping[str, Any] = field(default_factory=dict)
-    only: str | None = None
-    phrases: Sequence[str] = ()
-    annotated: Sequence[str] = ()
-    sense: str | None = None
-    group: bool = False
-    senses: bool = True
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.top, int | np.integer) or self.top < 1:
-            raise SightwordError(f"top must be a whole number of 1 or more, not {self.top!r}.")
-        if self.only not in (None, *fusion.SIGNALS):
-            raise SightwordError(f"There is no signal '{self.only}'. Choose from: {', '.join(fusion.SIGNALS)}.")
-        if not isinstance(self.where, Mapping):
-            raise SightwordError('where must map fields to values, as in {"year": 2021}.')
 
 
 class Searcher:
     """Safe across threads. Small segments are scored in full; large ones by candidates from each signal."""
 
-    def __init__(self, generation: Generation) -> None:
-        self.generation = generation
+    def __init__(self, generation: Generation, weights: fusion.Weights) -> None:
+        self.generation, self.weights = generation, weights
         self._size = len(generation)
         self._lexicon = Lexicon(generation.parts)
         blocks = [Block.standing_for(number, part, self._size) for number, part in enumerate(generation.parts)]
         self._standing = Candidates(blocks, self._size) if self._size else None
 
-    def search(self, cues: list[Cue], options: Options) -> list[Hit]:
-        """The best documents for all of `cues` together, best first."""
+    def allowed(self, options: Options) -> list[Array]:
+        """For each segment, whether each row passes the filters."""
+        parts = self.generation.parts
+        return narrowed([part.alive for part in parts], parts, conditions(options, parts))
+
+    def search(self, cues: list[Cue], allowed: list[Array], options: Options) -> list[Hit]:
+        """The best allowed documents for all of `cues` together, best first."""
         if self._standing is None or not cues:
             return []
-        parts = self.generation.parts
-        allowed = [allowed_rows(part, options.where, options.phrases, options.annotated) for part in parts]
         candidates, evidence = self.examine(cues, allowed, options)
-        each = [
-            fusion.log_odds(fusion.experts_for(cue.kind, options.only), columns)
-            for cue, columns in zip(cues, evidence, strict=True)
-        ]
-        scores = fusion.joint_probability(each)
+        scores = self.probabilities(cues, candidates, evidence, options.only)
         scores *= np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
         best = largest(scores, options.top)
-        best = best[scores[best] > 0]
+        best, context = best[scores[best] > 0], Context(self, cues, options.only)
         found = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), scores[best].tolist(), strict=True)
-        return [Hit(parts[n].segment.ids.text(row), score, parts[n].segment, row, cues) for n, row, score in found]
+        return [context.hit((number, row), score) for number, row, score in found]
+
+    def experts(self, cue: Cue, only: str | None) -> fusion.Experts:
+        """Those of every signal, or of one. None apply if the signal cannot read the cue."""
+        return self.weights[cue.kind].get(only or "all", {})
+
+    def probabilities(
+        self, cues: list[Cue], candidates: Candidates, evidence: list[dict[str, Array]], only: str | None
+    ) -> Array:
+        """That each candidate is relevant."""
+        each = [fusion.log_odds(self.experts(cue, only), own) for cue, own in zip(cues, evidence, strict=True)]
+        return joint_probability(each, [cue.weight for cue in cues], candidates.weights)
 
     def examine(
         self, cues: list[Cue], allowed: list[Array], options: Options
@@ -101,7 +86,7 @@ class Searcher:
         wanted = max(MIN_CANDIDATES * len(cues), 2 * top)
         before_filter = int(wanted * len(segment) / allowed_count)
         found = []
-        for cue, matched in zip(cues, matches, strict=True):
+        for cue, matched in (pair for pair in zip(cues, matches, strict=True) if pair[0].weight > 0):
             for name in ("pictures", "passages", "latent"):
                 probe = cue.latent if name == "latent" else (name == OWN_KIND[cue.kind] and cue.whitened) or cue.plain
                 if probe:

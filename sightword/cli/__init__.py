@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from sightword.cli import demo, searching, upkeep, words
+from sightword.cli import demo, evaluating, searching, upkeep, words
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
 
@@ -22,7 +22,7 @@ app = typer.Typer(
 app.command()(upkeep.index)
 app.command()(searching.search)
 app.command()(searching.run)
-app.command("eval")(searching.evaluate)
+app.command("eval")(evaluating.evaluate)
 for command in (
     words.annotate,
     words.dictionary,

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sightword_engine import wordnet
 from sightword_engine.encoders.base import Encoder
 from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.runtime import Siglip
@@ -48,8 +47,6 @@ class EncoderChoice:
         if self.name == CLASSIC:
             from sightword_engine.encoders.classic import Classic
 
-            if threads == 1:  # for indexing, which is when the default encoder gets WordNet too
-                wordnet.prepared(reporter, download=False)
             return Classic()
         checkpoint = None if self.name == DEFAULT else Path(self.name)
         return Siglip(cache.prepared_folder(self.key, checkpoint, reporter), threads)

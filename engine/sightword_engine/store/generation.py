@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sightword_engine.analysis import term_key
 from sightword_engine.arrays import Array
 from sightword_engine.errors import SightwordError
 from sightword_engine.files import replacing
@@ -18,11 +19,17 @@ from sightword_engine.store.segment import Segment
 
 FOLDER = "derived"
 CURRENT = "current.json"
-LAYOUT = 1  # of the derived files; a generation in another layout is rebuilt from the catalog
+LAYOUT = 2  # of the derived files; a generation in another layout is rebuilt from the catalog
+
+Place = tuple[int, int]  # the number of a segment, and a row in it
 
 
 class StaleGenerationError(SightwordError):
     """The derived files are missing, damaged or of another release. The catalog can rebuild them."""
+
+
+class OtherLayoutError(StaleGenerationError):
+    """The derived files are whole, but of another release."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,12 @@ class Generation:
     def __len__(self) -> int:
         return sum(map(len, self.parts))
 
+    def holding(self, term: str) -> list[Place]:
+        """The documents that have an `id_term`, or a picture's digest."""
+        key = term_key(term)
+        found = ((number, part.segment.holders.lookup(key)[0]) for number, part in enumerate(self.parts))
+        return [(number, row) for number, rows in found for row in rows.tolist() if self.parts[number].alive[row]]
+
 
 def signature(index: Path) -> bytes:
     """Differs from one generation to the next."""
@@ -84,9 +97,9 @@ def load(index: Path) -> Generation:
     while True:
         current = signature(index)
         try:
-            contents = Contents(**json.loads(current))
-            if contents.layout != LAYOUT:
-                raise ValueError("they are of another release")
+            if (said := json.loads(current))["layout"] != LAYOUT:
+                raise OtherLayoutError(f"The search files in {folder} are of another release. Run: sightword learn")
+            contents = Contents(**said)
             models = contents.models and packing.load(folder / contents.models, Models)
             parts = [Part(file, packing.load(folder / file, Segment), gone) for file, gone in contents.segments.items()]
             if not all(0 <= row < len(part.segment) for part in parts for row in part.gone):
@@ -102,6 +115,8 @@ def damage(index: Path) -> list[str]:
     """What is wrong with the derived files. This reads them whole."""
     try:
         contents = load(index).contents
+    except OtherLayoutError:
+        return []
     except StaleGenerationError as error:
         return [f"The search files could not be read ({error.__cause__})"]
     files = filter(None, [contents.models, *contents.segments])

@@ -37,11 +37,11 @@ class PhraseIndex:
 
     @classmethod
     def of(cls, documents: Iterable[Mapping[str, list[str]]], annotations: Blobs | None) -> "PhraseIndex":
-        """Index the terms of each of a document's `OWN_FIELDS`, and its annotations."""
+        """Index the terms of each document's text, names and title, and its annotations."""
         from whoosh import analysis, fields, index
 
         spaces = analysis.SpaceSeparatedTokenizer()
-        schema = fields.Schema(**{name: fields.TEXT(analyzer=spaces) for name in (*OWN_FIELDS, ANNOTATIONS)})
+        schema = fields.Schema(**{name: fields.TEXT(analyzer=spaces) for name in (*OWN_FIELDS, "title", ANNOTATIONS)})
         with tempfile.TemporaryDirectory() as folder:
             with index.create_in(folder, schema).writer(limitmb=64) as writer:
                 for row, document in enumerate(documents):
@@ -56,12 +56,11 @@ class PhraseIndex:
         """Whether this user built it."""
         return hmac.compare_digest(self.seal.tobytes(), _seal(self.names, self.contents).tobytes())
 
-    def rows(self, phrase: str, fields: Iterable[str]) -> Array:
-        """The rows that have the words of `phrase` next to each other. Only for a `trusted` index."""
-        from whoosh import query
+    def rows(self, choices: Iterable[list[str]], fields: Iterable[str]) -> Array:
+        """The rows that have all terms of some choice next to each other. Only for a `trusted` index."""
+        from whoosh.query import Every, Or, Phrase
 
-        words = terms(phrase)
-        anywhere = query.Or([query.Phrase(name, words) for name in fields]) if words else query.Every()
+        anywhere = Or([Phrase(name, choice) if choice else Every() for choice in choices for name in fields])
         with self._index.searcher() as searcher:
             return np.fromiter(searcher.docs_for_query(anywhere), "i8")
 

@@ -12,6 +12,8 @@ from sightword_engine.analysis import name_terms, terms
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.passages import full_text
 
+CAPTION_CHARACTERS = 400  # a longer text is an article
+
 
 @dataclass(frozen=True)
 class Record:
@@ -27,8 +29,15 @@ class Record:
         return full_text(self.document.title, self.document.text, self.document.tags)
 
     def searchable_terms(self) -> dict[str, list[str]]:
-        """The terms of the text and of the names, in order."""
-        return {"text": terms(self.text), "names": name_terms(self.names)}
+        """The terms of the text, the title and the names, in order."""
+        return {"text": terms(self.text), "title": terms(self.document.title), "names": name_terms(self.names)}
+
+    @property
+    def is_a_picture(self) -> bool:
+        """One picture, with at most a caption. A page that shows a picture is more than that picture."""
+        document = self.document
+        is_page = bool(document.captions) or len(document.text) > CAPTION_CHARACTERS
+        return len(self.digests) == 1 and (document.id == document.image or not is_page)
 
     def to_json(self, root: str = "", top: str = "") -> str:
         """Everything but the id. Paths below `root` are written relative to it, and names without `top`."""

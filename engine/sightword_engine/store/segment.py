@@ -10,7 +10,13 @@ from sightword_engine.store.packing import Blobs
 from sightword_engine.store.phrases import PhraseIndex
 from sightword_engine.store.postings import Postings
 from sightword_engine.store.records import Record
+from sightword_engine.store.values import Values
 from sightword_engine.store.vectors import Vectors
+
+
+def id_term(id: str) -> str:
+    """Finds a document among a segment's `holders`. A picture is found by its digest."""
+    return f"id {id}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,9 @@ class Segment:
     words: Postings  # the term matrix
     lengths: Array  # in terms
     names: Postings  # of files and folders
-    fields: Postings
+    spellings: Array  # the words of the texts and names, unstemmed and sorted, a line each
+    values: Values  # of fields, tags and folders
+    holders: Postings  # the rows of each id and each picture
     phrases: PhraseIndex
     pictures: Vectors
     passages: Vectors

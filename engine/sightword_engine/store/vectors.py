@@ -46,6 +46,10 @@ class Vectors:
         vectors += self.mean
         return vectors
 
+    def of_document(self, row: int) -> Array:
+        """One document's vectors as floats."""
+        return self.take(slice(*self.starts[row : row + 2]))
+
     def owned_by(self, documents: Array) -> Array:
         """The positions of these documents' vectors."""
         return expand(self.starts, documents)[0]

@@ -7,16 +7,13 @@ import numpy as np
 
 from sightword_engine.analysis import term_key, term_keys
 from sightword_engine.arrays import Array, expand, find, sample
-from sightword_engine.store.generation import Part
+from sightword_engine.store.generation import Part, Place
 from sightword_engine.store.records import Record
 from sightword_query.blocks import Block
 from sightword_query.cues import Probe
 from sightword_query.evidence import Candidates
-from sightword_query.hits import Hit
 from sightword_query.senses import model
 from sightword_query.senses.inventory import Inventory
-
-Place = tuple[int, int]  # the number of a segment, and a row in it
 
 
 def holding(parts: Sequence[Part], terms: Sequence[str], limit: int) -> list[Place]:
@@ -43,12 +40,6 @@ class Documents:
         self._blocks = [Block(number, parts[number], some, np.zeros(len(some))) for number, some in own.items()]
         self._candidates = Candidates(self._blocks, len(places))
         self._order = np.argsort(np.argsort(numbers, kind="stable"))
-
-    @classmethod
-    def of_hits(cls, parts: Sequence[Part], hits: Sequence[Hit]) -> "Documents":
-        """The documents that a search found."""
-        numbers = {id(part.segment): number for number, part in enumerate(parts)}
-        return cls(parts, [(numbers[id(hit.segment)], hit.row) for hit in hits])
 
     def __len__(self) -> int:
         return len(self.places)

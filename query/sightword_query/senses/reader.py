@@ -9,12 +9,12 @@ import numpy as np
 from sightword_engine.analysis import content_terms, words
 from sightword_engine.arrays import Array, largest
 from sightword_engine.encoders.base import PictureEncoding
-from sightword_engine.store.generation import Generation
+from sightword_engine.store.generation import Generation, Place
 from sightword_engine.wordnet import WordNet
 from sightword_query.hits import Sense
 from sightword_query.learned import taught_words
 from sightword_query.senses import model
-from sightword_query.senses.documents import Documents, Place, holding
+from sightword_query.senses.documents import Documents, holding
 from sightword_query.senses.induction import with_induced_senses
 from sightword_query.senses.inventory import Encode, named_by_compound, noun_senses, wordnet_inventory
 from sightword_query.senses.translation import SenseTranslation

@@ -6,7 +6,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_query.hits import Hit, Hits
-from sightword_query.searcher import Options, Searcher
+from sightword_query.searcher import Searcher
 from sightword_query.senses.documents import Documents
 from sightword_query.senses.induction import MIN_DOCUMENTS, likeness
 from sightword_query.senses.inventory import Inventory
@@ -14,36 +14,34 @@ from sightword_query.senses.reader import WordReader
 
 SURE = 0.7
 ON_TOPIC = 0.02  # the score from which a hit counts as being about the word
+EXAMINED = 40  # hits beyond those asked for, which may move up or show another sense
 MAX_READ = 200  # hits
 FEW_HITS = 20  # among fewer, one hit is enough to show a sense
 UNRELATED = 2  # the likeness up to which two induced senses are worth a word to the user
 
 
-def with_each_sense(hits: list[Hit], reader: WordReader, searcher: Searcher, options: Options) -> Hits:
-    """The first page of `hits`. If they really split, it has the best hit of each sense."""
-    about = [hit for hit in hits[:MAX_READ] if hit.score >= ON_TOPIC]
+def with_each_sense(hits: list[Hit], reader: WordReader, searcher: Searcher, page: int) -> Hits:
+    """If the hits really split, the first `page` of them gets the best hit of each sense."""
+    about = [hit for hit in hits[: min(page + EXAMINED, MAX_READ)] if hit.score >= ON_TOPIC]
     if len(about) < 2:
-        return Hits(hits[: options.top])
-    documents, groups = Documents.of_hits(searcher.generation.parts, about), reader.inventory.groups
+        return Hits(hits)
+    documents, groups = Documents(searcher.generation.parts, [hit.place for hit in about]), reader.inventory.groups
     of_senses = reader.in_documents(documents)
     of_groups = {group: of_senses[:, groups == group].sum(axis=1) for group in np.unique(groups).tolist()}
     members = {group: np.flatnonzero(shares >= SURE) for group, shares in of_groups.items()}
     distinct = _distinct(members, documents, reader.inventory)
     if len(distinct) < 2:
-        return Hits(hits[: options.top])
+        return Hits(hits)
     senses = []
     for group in distinct:
         sense = reader.senses(of_senses[members[group]].mean(axis=0))[0]
         senses.append(replace(sense, probability=float(of_groups[group].mean())))
         for position in np.flatnonzero(of_groups[group] > 0.5):
             about[position].sense = sense.name
-    leaders = [members[group][0] for group in distinct][: options.top]
+    leaders = [members[group][0] for group in distinct][:page]
     others = [position for position in range(len(hits)) if position not in leaders]
-    page = [hits[position] for position in sorted(leaders + others[: options.top - len(leaders)])]
-    if options.group:
-        order = [*dict.fromkeys(hit.sense for hit in page if hit.sense), None]
-        page.sort(key=lambda hit: order.index(hit.sense))
-    return Hits(page, senses=senses)
+    order = sorted(leaders + others[: page - len(leaders)]) + others[page - len(leaders) :]
+    return Hits([hits[position] for position in order], senses=senses)
 
 
 def _distinct(members: dict[int, Array], documents: Documents, inventory: Inventory) -> list[int]:

@@ -13,15 +13,15 @@ from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.errors import SightwordError
 from sightword_query.cues import Cue, with_vector
 from sightword_query.hits import Choice, Hit, Hits
-from sightword_query.searcher import Options, Searcher
+from sightword_query.options import Options
+from sightword_query.searcher import Searcher
 from sightword_query.senses import model
 from sightword_query.senses.documents import Documents, holding
 from sightword_query.senses.induction import MIN_DOCUMENTS
 from sightword_query.senses.reader import SenseReader, WordReader
-from sightword_query.senses.splitting import ON_TOPIC, SURE, with_each_sense
+from sightword_query.senses.splitting import EXAMINED, ON_TOPIC, SURE, with_each_sense
 
 SHORT_QUERY = 3  # content words. In a longer query the encoder settles senses by itself
-EXAMINED = 40  # hits beyond those asked for, which may move up or show another sense
 OPEN = 0.15  # of the likeliest sense's probability, for another to stay open
 OTHER_SENSE = 0.15  # a document this unlikely to have the chosen sense is about another
 SENSE_PULL = 1.5  # of a chosen sense's description on the query's vector
@@ -37,45 +37,54 @@ class Pick:
     choice: Choice
 
 
+def may_steer(text: str, options: Options, *, pictured: bool, literal: bool) -> bool:
+    """Whether senses can change a search for this text."""
+    count = len(_content(text))
+    is_short = (1 if literal and not pictured else 0) < count <= SHORT_QUERY + pictured
+    return options.senses and (bool(options.sense) or (is_short and not options.only))
+
+
 @dataclass(frozen=True)
 class Steering:
-    """One search. With `literal`, hits are only weighted: none is dropped, moved in or regrouped."""
+    """One search for `options.top` hits or more, whose first `page` the user sees first.
+
+    With `literal`, hits are only weighted: none is dropped or moved in.
+    """
 
     searcher: Searcher
     readers: SenseReader
+    allowed: list[Array]
     options: Options
+    page: int
     literal: bool
 
-    def search(self, text: str, cue: Cue, image_cues: list[Cue], pictures: Sequence[PictureEncoding]) -> Hits:
-        """Search for a text, with or without pictures."""
-        options, content = self.options, [word for word in words(text) if word not in STOP_WORDS]
-        cues = [*image_cues, cue]
-        if options.sense and options.senses:
-            return self._steered(cue, image_cues, [self._asked_for(text, options.sense)], asked=True)
-        if len(content) > SHORT_QUERY + bool(pictures) or options.only or not options.senses:
-            return Hits(self.searcher.search(cues, options))
-        ambiguous = self._ambiguous_words(cue, content, pictures)
+    def search(self, text: str, cue: Cue, others: list[Cue], pictures: Sequence[PictureEncoding]) -> Hits:
+        """Search for a text that `may_steer`, with the query's other cues and its pictures."""
+        if self.options.sense:
+            return self._steered(cue, others, [self._asked_for(text, self.options.sense)], asked=True)
+        content = _content(text)
+        ambiguous = self._ambiguous_words(cue, content)
         if pictures or len(content) > 1:
             vector = cue.plain.direction if cue.plain else None
             picks = [_pick(reader, pictures, text if len(content) > 1 else "", vector) for reader in ambiguous]
-            return self._steered(cue, image_cues, [pick for pick in picks if pick], asked=False)
+            return self._steered(cue, others, [pick for pick in picks if pick], asked=False)
         if ambiguous:
-            return with_each_sense(self._examined(cues, 1), ambiguous[0], self.searcher, options)
-        return Hits(self.searcher.search(cues, options))
+            return with_each_sense(self._examined([*others, cue], 1), ambiguous[0], self.searcher, self.page)
+        return Hits(self._examined([*others, cue], 0))
 
-    def _ambiguous_words(self, cue: Cue, content: list[str], pictures: Sequence[PictureEncoding]) -> list[WordReader]:
+    def _ambiguous_words(self, cue: Cue, content: list[str]) -> list[WordReader]:
         """Not a taught name among other words, and not the "baseball" of "baseball bat"."""
         settled = {first for first, second in pairwise(content) if self.readers.wordnet_names(f"{first} {second}")}
         if len(content) > 1:
             settled |= {unit.word for word in cue.taught if word.is_own_name for unit in word.typed}
         open_words = (word for word in dict.fromkeys(content) if word not in settled)
-        readers = (self.readers.of(word) for word in open_words if self._may_be_ambiguous(word, content, pictures))
+        readers = (self.readers.of(word) for word in open_words if self._may_be_ambiguous(word, content))
         return [reader for reader in readers if len(set(reader.inventory.groups)) > 1]
 
-    def _may_be_ambiguous(self, word: str, content: list[str], pictures: Sequence[PictureEncoding]) -> bool:
+    def _may_be_ambiguous(self, word: str, content: list[str]) -> bool:
         """A cheap test, so that most words never cost the encoder anything."""
-        wordnet, is_bare = self.readers.resources.wordnet, len(content) == 1 and not pictures
-        if (is_bare and self.literal) or not word.isalpha():
+        wordnet = self.readers.resources.wordnet
+        if not word.isalpha():
             return False
         written = len(holding(self.searcher.generation.parts, content_terms(word), 2 * MIN_DOCUMENTS))
         known = len(self.readers.wordnet_names(word))
@@ -100,19 +109,20 @@ class Steering:
             f"No word of the query has the sense '{name}'. List a word's senses: sightword senses {word}"
         )
 
-    def _steered(self, cue: Cue, image_cues: list[Cue], picks: list[Pick], *, asked: bool) -> Hits:
+    def _steered(self, cue: Cue, others: list[Cue], picks: list[Pick], *, asked: bool) -> Hits:
         """Weigh each hit by how likely it is to have the chosen senses."""
         if not picks:
-            return Hits(self.searcher.search([*image_cues, cue], self.options))
+            return Hits(self._examined([*others, cue], 0))
         descriptions = [
             pick.reader.inventory.candidates[pick.sense].look for pick in picks if pick.choice.sense.probability >= SURE
         ]
-        if cue.plain and (asked or image_cues) and (known := [one for one in descriptions if one is not None]):
+        pictured = any(other.kind == "image" and other.weight > 0 for other in others)
+        if cue.plain and (asked or pictured) and (known := [one for one in descriptions if one is not None]):
             pull = SENSE_PULL / cue.length * sum(known)
             cue = with_vector(cue, unit(cue.plain.direction + pull), self.searcher.generation.models)
-        hits = self._examined([*image_cues, cue], 3)
+        hits = self._examined([*others, cue], 3)
         for pick in picks if hits else ():
-            documents = Documents.of_hits(self.searcher.generation.parts, hits)
+            documents = Documents(self.searcher.generation.parts, [hit.place for hit in hits])
             of_senses = pick.reader.in_documents(documents)
             of_group = of_senses[:, pick.still_open].sum(axis=1)
             factors = (of_senses[:, pick.sense] if asked else of_group) / of_senses.max(axis=1)
@@ -141,7 +151,11 @@ class Steering:
         )
 
     def _examined(self, cues: list[Cue], times: int) -> list[Hit]:
-        return self.searcher.search(cues, replace(self.options, top=self.options.top + times * EXAMINED))
+        return self.searcher.search(cues, self.allowed, replace(self.options, top=self.options.top + times * EXAMINED))
+
+
+def _content(text: str) -> list[str]:
+    return [word for word in words(text) if word not in STOP_WORDS]
 
 
 def _pick(reader: WordReader, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> Pick | None:

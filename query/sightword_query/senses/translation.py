@@ -13,10 +13,10 @@ from sightword_engine.models.pairs import Pairs
 from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.translation import Translation
 from sightword_engine.models.words import blobs_of
-from sightword_engine.store.generation import Generation
+from sightword_engine.store.generation import Generation, Place
 from sightword_engine.wordnet import WordNet
 from sightword_query.senses import model
-from sightword_query.senses.documents import Documents, Place, holding
+from sightword_query.senses.documents import Documents, holding
 from sightword_query.senses.inventory import MAX_HYPONYMS, Candidate, Inventory
 
 EXAMPLES_PER_SENSE = 24

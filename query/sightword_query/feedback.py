@@ -1,0 +1,54 @@
+"""Relevance feedback: indexed documents as cues."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sightword_engine.analysis import content_words
+from sightword_engine.arrays import Array, unit
+from sightword_engine.errors import SightwordError
+from sightword_engine.store.generation import Generation, Place
+from sightword_engine.store.segment import Segment, id_term
+from sightword_query.cues import Cue, vector_cue
+
+TELLING_WORDS = 30  # of the marked texts
+READ_CHARACTERS = 20_000  # of each
+
+
+def place_of(id: str, generation: Generation) -> Place:
+    """Where a document is."""
+    if not (places := generation.holding(id_term(str(id)))):
+        raise SightwordError(f"There is no document '{id}'. Give an id that a search has shown.")
+    return places[0]
+
+
+def feedback_cues(places: Sequence[Place], generation: Generation, weight: float) -> list[Cue]:
+    """One cue for the centre of the pictures among these documents, and one for that of the texts."""
+    groups: dict[str, list[tuple[Segment, int]]] = {}
+    for number, row in places:
+        segment = generation.parts[number].segment
+        record = segment.record(row)
+        groups.setdefault("image" if record.is_a_picture or not record.text else "text", []).append((segment, row))
+    return [
+        replace(_centre(kind, members, generation), weight=weight * len(members) / len(places))
+        for kind, members in groups.items()
+    ]
+
+
+def _centre(kind: str, members: list[tuple[Segment, int]], generation: Generation) -> Cue:
+    vector = _mean(members, "pictures" if kind == "image" else "passages")
+    cue = vector_cue(kind, vector, _mean(members, "latent"), generation.models)
+    if kind == "image":
+        return cue
+    said = Counter(
+        word for segment, row in members for word in content_words(segment.record(row).text[:READ_CHARACTERS])
+    )
+    words = [word for word, _ in said.most_common(TELLING_WORDS)]
+    return replace(cue, words=words, length=max(len(words), 1))
+
+
+def _mean(members: list[tuple[Segment, int]], vectors: str) -> Array | None:
+    each = [own.mean(axis=0) for segment, row in members if len(own := getattr(segment, vectors).of_document(row))]
+    return unit(np.mean(each, axis=0)) if each else None

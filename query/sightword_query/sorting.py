@@ -1,0 +1,57 @@
+"""Documents in the order of a field."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.fields import DATE, NUMBER, TEXT, field_prefix
+from sightword_engine.store.generation import Part, Place
+from sightword_engine.store.values import Values
+from sightword_query.filters import date_marks
+from sightword_query.hits import Hit
+
+
+def first_allowed(parts: Sequence[Part], allowed: Sequence[Array], sort: str | None, count: int) -> list[Place]:
+    """The first `count` documents by a field, or `-field` for descending. Those without it come last."""
+    keys = _sort_keys(parts, allowed, sort, count) if sort else {}
+    ordered = sorted(keys, key=keys.__getitem__, reverse=bool(sort and sort.startswith("-")))
+    every = ((number, int(row)) for number, rows in enumerate(allowed) for row in np.flatnonzero(rows))
+    rest = (place for place in every if place not in keys)
+    return ordered[:count] + list(islice(rest, max(count - len(ordered), 0)))
+
+
+def sorted_hits(hits: list[Hit], parts: Sequence[Part], sort: str) -> list[Hit]:
+    """Likewise. Hits of one value keep their order."""
+    chosen = [np.zeros(len(part.segment), bool) for part in parts]
+    for hit in hits:
+        chosen[hit.place[0]][hit.place[1]] = True
+    keys = _sort_keys(parts, chosen, sort, len(hits))
+    keyed = sorted((hit for hit in hits if hit.place in keys), key=lambda hit: keys[hit.place], reverse=sort[0] == "-")
+    return keyed + [hit for hit in hits if hit.place not in keys]
+
+
+def _sort_keys(parts: Sequence[Part], allowed: Sequence[Array], sort: str, count: int) -> dict[Place, bytes]:
+    """For at least the first `count`. Either way, numbers come before dates, and those before text."""
+    name, descending = sort.removeprefix("-"), sort.startswith("-")
+    kinds = [(NUMBER, [NUMBER]), (DATE, date_marks(name, parts)), (TEXT, [TEXT])]
+    keys: dict[Place, bytes] = {}
+    for kind, mark in ((kind, mark) for kind, marks in kinds for mark in marks):
+        rank = bytes([255 - kind[0] if descending else kind[0]])
+        for number, (part, rows) in enumerate(zip(parts, allowed, strict=True)):
+            for row, value in _first_values(part.segment.values, field_prefix(name) + mark, rows, descending, count):
+                keys.setdefault((number, row), rank + value)
+    return dict(sorted(keys.items()))
+
+
+def _first_values(
+    values: Values, prefix: bytes, allowed: Array, descending: bool, count: int
+) -> Iterator[tuple[int, bytes]]:
+    span = values.starting(prefix)
+    entries = values.starts[span.start] + np.flatnonzero(allowed[values.rows_at(span)])
+    positions = values.starts.searchsorted(entries, "right") - 1
+    order = np.argsort(-positions, kind="stable") if descending else np.arange(len(entries))
+    rows = values.rows[entries[order]]
+    for first in np.sort(np.unique(rows, return_index=True)[1])[:count]:
+        yield int(rows[first]), values.keys.blob(positions[order[first]])[len(prefix) :]

@@ -1,0 +1,156 @@
+"""The query syntax: phrases, exclusions, fields, operators and wildcards, parsed and matched by Whoosh."""
+
+import fnmatch
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sightword_engine.analysis import stem, terms, words
+from sightword_engine.arrays import Array
+from sightword_engine.errors import SightwordError
+from sightword_engine.fields import TEXT, field_prefix, spelling
+from sightword_engine.store.generation import Part
+from sightword_engine.store.phrases import ANNOTATIONS, OWN_FIELDS
+from sightword_engine.store.segment import Segment
+from sightword_query import filters
+from sightword_query.filters import Condition
+from sightword_query.options import KINDS, Range
+from sightword_query.spelling import expansions
+
+OPENS = r"(?<![^\s(])"  # at the start of a word
+PHRASE = r'(?<![^\s(:-])"(?P<text>[^"]*)"(?P<slop>)(?!\w)'
+MINUS = rf'{OPENS}-(?=[^\W\d_]|["(])'
+FIELD = r"(?<![^\s(-])(?P<text>\w[\w.]*):(?=[^\s)])"
+WILDCARD = r"\w\*|\*\w|\w\?+\w"  # a closing question mark is only punctuation
+ANY_SYNTAX = re.compile(rf"{PHRASE}|{MINUS}|\w:\S|{WILDCARD}|\b(AND|OR|NOT)\b")
+QUOTES = str.maketrans("\u201c\u201d\u201e", '"""')
+WORD_FIELDS = {"title": ["title"], "text": ["text"], "name": ["names"], "annotated": [ANNOTATIONS]}
+OTHER_FIELDS = ("tag", "tags", "kind", "folder")
+COMPARISONS = {">=": "min", "<=": "max", ">": "above", "<": "below"}
+MAX_TOKENS = 256
+RANKED_EXPANSIONS = 8
+
+
+@dataclass
+class Parsed:
+    """What to rank by, what to keep away from, and what a hit must meet."""
+
+    wanted: list[str] = field(default_factory=list)
+    avoided: list[str] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+    exact: bool = False  # whether it names words that a hit must have
+
+
+def parse(text: str, parts: Sequence[Part]) -> Parsed:
+    """Loose words only rank; everything else filters too. What is not valid syntax is plain words."""
+    typed = text.translate(QUOTES)
+    if not ANY_SYNTAX.search(typed) or len(re.findall(r"[()]|[^\s()]+", typed)) > MAX_TOKENS:
+        return Parsed([text])
+    reader = _Reader(parts)
+    reader.read_loose(_tree(typed, parts))
+    return reader.parsed if reader.parsed.conditions else Parsed([text])
+
+
+def typed_value(text: str) -> Any:
+    """A value as people type it: `>=2019`, `<5` and `2019..2021` are ranges."""
+    if match := re.fullmatch(r"([<>]=?)\s*(.+)", text.strip()):
+        return Range(**{COMPARISONS[match[1]]: match[2]})
+    bound = r"(-?\d[\d/:T-]*(?:\.\d+)?)?"
+    if (match := re.fullmatch(rf"{bound}\.\.{bound}", text.strip())) and any(match.groups()):
+        return Range(match[1], match[2])
+    return text
+
+
+def _tree(text: str, parts: Sequence[Part]) -> Any:
+    from whoosh.qparser import QueryParser, plugins, syntax
+
+    class Loose(syntax.GroupNode):  # type: ignore[misc]
+        """Words side by side."""
+
+    names = {name for name in re.findall(FIELD, text) if _is_field(name.lower(), parts)}
+    operators = [
+        (syntax.PrefixOperator, rf"{OPENS}NOT(?=[\s(])|{MINUS}", syntax.NotGroup),
+        (syntax.InfixOperator, r"(?<=\s)AND(?=\s)", syntax.AndGroup),
+        (syntax.InfixOperator, r"(?<=\s)OR(?=\s)", syntax.OrGroup),
+    ]
+    taggers = [(plugins.OperatorsPlugin.OpTagger(sign, group, kind), 0) for kind, sign, group in operators]
+    own = [plugins.PhrasePlugin(PHRASE), plugins.GroupPlugin(), plugins.OperatorsPlugin(taggers, clean=True)]
+    if names:
+        own.append(plugins.FieldsPlugin(rf"(?<![^\s(-])(?P<text>{'|'.join(map(re.escape, names))}):(?=[^\s)])"))
+    try:
+        return QueryParser("", None, plugins=own, group=Loose).process(text)
+    except (AssertionError, AttributeError, IndexError, NotImplementedError, RecursionError):  # dangling operators
+        return Loose()
+
+
+def _is_field(name: str, parts: Sequence[Part]) -> bool:
+    return name in WORD_FIELDS or name in OTHER_FIELDS or filters.is_known(name, parts)
+
+
+class _Reader:
+    """Walks Whoosh's tree."""
+
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self._parts, self.parsed = parts, Parsed()
+
+    def read_loose(self, group: Any) -> None:
+        for node in group:
+            kind = type(node).__name__
+            if kind == "Loose":
+                self.read_loose(node)
+            elif kind == "WordNode" and not node.fieldname and not re.search(WILDCARD, node.text):
+                self.parsed.wanted.append(node.text)
+            elif condition := self._condition(node, negated=False):
+                self.parsed.conditions.append(condition)
+
+    def _condition(self, node: Any, *, negated: bool) -> Condition | None:
+        """None for a node that says nothing, such as a lone punctuation mark."""
+        if node.has_text:
+            return self._leaf(node, negated=negated)
+        kind = type(node).__name__
+        children = node.nodes if hasattr(node, "nodes") else []
+        inner = [own for child in children if (own := self._condition(child, negated=negated != (kind == "NotGroup")))]
+        if not inner:
+            return None
+        join = np.logical_or if kind == "OrGroup" else np.logical_and
+        return lambda segment: join.reduce([condition(segment) for condition in inner]) ^ (kind == "NotGroup")
+
+    def _leaf(self, node: Any, *, negated: bool) -> Condition | None:
+        text, name = node.text, (node.fieldname or "").lower()
+        is_pattern = type(node).__name__ == "WordNode" and bool(re.search(WILDCARD, text))
+        if name and (name not in WORD_FIELDS or filters.is_known(name, self._parts)):
+            return self._field("tags" if name == "tag" else name, text, is_pattern=is_pattern)
+        if is_pattern:
+            found = expansions(text, self._parts)
+            said, choices = found[:RANKED_EXPANSIONS], [[term] for term in set(map(stem, found))]
+        elif words(text):
+            said, choices = [text], [terms(text)]
+        else:
+            return None
+        (self.parsed.avoided if negated else self.parsed.wanted).extend(said)
+        self.parsed.exact |= not negated
+        return filters.has_words(choices, WORD_FIELDS.get(name, OWN_FIELDS))
+
+    def _field(self, name: str, text: str, *, is_pattern: bool) -> Condition:
+        if name == "folder" and not filters.is_known(name, self._parts):
+            return filters.in_folders([text])
+        if name == "kind" and not filters.is_known(name, self._parts):
+            if text.lower() not in KINDS:
+                raise SightwordError(f"There is no kind '{text}'. Choose from: {', '.join(KINDS)}.")
+            return filters.of_kind(text.lower())
+        value = typed_value(text)
+        whole = filters.has_value(name, value, self._parts)
+        if isinstance(value, Range):
+            return whole
+        pattern = fnmatch.translate(spelling(text)) if is_pattern else rf".*(?<!\w){re.escape(spelling(text))}(?!\w)"
+        return lambda segment: whole(segment) | _text_matching(segment, name, re.compile(pattern))
+
+
+def _text_matching(segment: Segment, name: str, pattern: re.Pattern[str]) -> Array:
+    """`camera:canon` finds a Canon EOS too."""
+    values, prefix = segment.values, field_prefix(name) + TEXT
+    texts = ((at, values.keys.blob(at)[len(prefix) :].decode(errors="replace")) for at in values.starting(prefix))
+    return filters.marked(segment, (values.rows_at(range(at, at + 1)) for at, text in texts if pattern.match(text)))

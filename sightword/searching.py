@@ -1,0 +1,101 @@
+"""The part of the Python interface that searches."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any, TypedDict, Unpack
+
+from sightword.asking import ask
+from sightword.handle import Handle
+from sightword_engine.documents import ImageInput
+from sightword_engine.errors import SightwordError
+from sightword_engine.parallel import in_parallel
+from sightword_query.filters import unknown_fields
+from sightword_query.hits import Hits
+from sightword_query.options import Options, Query
+from sightword_query.searcher import Searcher
+
+Folder = str | os.PathLike[str]
+
+
+class Ranking(TypedDict, total=False):
+    """The options that choose and rank documents. Where one takes a list, a single item will do."""
+
+    only: str | None  # rank by this signal alone
+    plus: Query | str | Sequence[Query | str]  # further parts, all of which a hit must fit
+    avoid: Query | str | Sequence[Query | str]
+    like: Sequence[str]  # ids of relevant documents
+    unlike: Sequence[str]
+    include_examples: bool  # let those documents, and the query's own pictures, be hits
+    syntax: bool  # read "phrases", -word, field:value, AND, OR, NOT and wildcards
+    phrases: Sequence[str]  # keep documents that have each
+    annotated: Sequence[str]  # keep pictures that the models gave each of these words
+    tags: Sequence[str]  # keep documents that have each
+    folder: Folder | Sequence[Folder]  # keep documents below any
+    kind: str | None  # picture, text, bare, text-only or both
+    since: str | int | date | None  # keep documents whose `date` lies between these two
+    until: str | int | date | None
+    sense: str | None  # take a word in this sense
+    senses: bool  # False leaves senses alone
+
+
+class Paging(Ranking, total=False):
+    """Those, and the options that make a page of the ranking."""
+
+    offset: int  # hits to pass over
+    sort: str | None  # a field, or `-field` for descending, by which the good hits are ordered
+    cutoff: bool  # leave out the hits that match badly
+    fold: bool  # put near-duplicates into the `duplicates` of one hit
+    group: bool  # sort the page by sense
+
+
+class Searching:
+    """`Index` inherits these methods."""
+
+    _handle: Handle
+
+    def search(
+        self,
+        text: str | Query | None = None,
+        image: ImageInput | Sequence[ImageInput] | None = None,
+        top: int = 10,
+        where: Mapping[str, Any] | None = None,
+        **options: Unpack[Paging],
+    ) -> Hits:
+        """The `top` documents for words, pictures or both, best first. Text is taken literally.
+
+        `where` keeps documents whose fields have these values; a list allows any of its values, and a
+        `Range` those within it. With filters or `sort` alone, the documents are listed.
+        """
+        if isinstance(text, Query) and image is not None:
+            raise SightwordError("Give the picture inside the Query, or in plus=.")
+        settings = _options(top, where, options)
+        query = text if isinstance(text, Query) else Query(text, image)
+        return ask(self._handle, self._searcher(settings), query, settings, bulk=False).hits(settings)
+
+    def search_many(
+        self,
+        queries: Iterable[Query | str],
+        top: int = 10,
+        where: Mapping[str, Any] | None = None,
+        **options: Unpack[Ranking],
+    ) -> Iterator[Hits]:
+        """The hits of each query in turn, from one state of the index, using every core.
+
+        Each is ranked in full: senses only weigh the hits, and a query's own picture is one of them.
+        """
+        settings = _options(top, where, {"include_examples": True, **options})
+        searcher = self._searcher(settings)
+        asked = [query if isinstance(query, Query) else Query(query) for query in queries]
+        found = in_parallel(lambda query: ask(self._handle, searcher, query, settings, bulk=True).hits(settings), asked)
+        return self._handle.reporter.track(found, "Searching", len(asked), "queries")
+
+    def _searcher(self, options: Options) -> Searcher:
+        searcher = self._handle.searcher()
+        for name in unknown_fields(searcher.generation.parts, options):
+            self._handle.reporter.warn(f"No document has the field '{name}'. Check its spelling.")
+        return searcher
+
+
+def _options(top: int, where: Mapping[str, Any] | None, given: Mapping[str, Any]) -> Options:
+    return Options(top, where or {}, **given)

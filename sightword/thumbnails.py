@@ -1,0 +1,31 @@
+"""Small copies of pictures, without their metadata."""
+
+import base64
+import io
+
+from sightword_engine.documents import EncodedPicture, ImageInput
+from sightword_engine.errors import UnreadableError
+
+
+def thumbnail(image: ImageInput | None, side: int, format: str = "JPEG") -> bytes | None:
+    """At most `side` pixels either way. None if the picture has no file, or can no longer be read."""
+    from PIL import Image
+
+    from sightword_engine.pictures import PictureData
+
+    if image is None or isinstance(image, EncodedPicture):
+        return None
+    try:
+        picture = PictureData(image).pixels(side).copy()
+    except UnreadableError:
+        return None
+    picture.thumbnail((side, side))
+    file = io.BytesIO()
+    Image.frombytes("RGB", picture.size, picture.tobytes()).save(file, format, quality=85)  # the pixels alone
+    return file.getvalue()
+
+
+def data_uri(image: ImageInput | None, side: int) -> str | None:
+    """A thumbnail that a page can hold."""
+    data = thumbnail(image, side)
+    return None if data is None else f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
