@@ -6,6 +6,7 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.store.reports import Problem, Status, SyncReport
 from sightword_query.annotation import Region, Word
 from sightword_query.dictionary import Entry, Example, VisualTerm
+from sightword_query.explaining import Explanation
 from sightword_query.hits import Choice, Hit, Hits, Sense
 from sightword_query.options import Query, Range
 
@@ -15,6 +16,7 @@ __all__ = [
     "EncodedPicture",
     "Entry",
     "Example",
+    "Explanation",
     "Hit",
     "Hits",
     "Index",

@@ -6,13 +6,14 @@ from sightword.handle import Handle
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.errors import SightwordError
-from sightword_engine.store.generation import Place
+from sightword_engine.store.generation import Generation, Place
+from sightword_engine.store.records import Record
 from sightword_query import syntax
-from sightword_query.cues import Cue, image_cue, text_cue
+from sightword_query.cues import Cue, image_cue, mixed_cues, text_cue
 from sightword_query.feedback import feedback_cues, place_of
-from sightword_query.filters import Condition, narrowed
+from sightword_query.filters import narrowed
 from sightword_query.hits import Context, Hits
-from sightword_query.options import Options, Query
+from sightword_query.options import Options, Query, as_query
 from sightword_query.searcher import Searcher
 from sightword_query.senses.steering import Steering, may_steer
 from sightword_query.sorting import first_allowed
@@ -20,7 +21,6 @@ from sightword_query.sorting import first_allowed
 MAX_QUERY_CHARACTERS = 100_000
 MAX_QUERY_PARTS = 64  # texts, and pictures
 MAX_MARKED = 1000
-LIKE_WEIGHT, UNLIKE_WEIGHT = 1.0, -0.5
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,14 @@ class Asked:
     text: str  # the main one, whose senses are told apart
     cues: list[Cue]  # that of `text` is the last
     pictures: list[PictureEncoding]  # those that are wanted
-    conditions: list[Condition]  # from the query syntax
-    exact: bool  # whether a hit must have certain words
+    parsed: syntax.Parsed
     own_pictures: list[Place]  # documents that are one of the query's pictures
     marked: list[Place]  # those that were given as like or unlike
     is_listing: bool  # whether there are only filters, and nothing to rank by
 
     def allowed(self, options: Options) -> list[Array]:
         """For each segment, whether each row may be a hit."""
-        allowed = narrowed(self.searcher.allowed(options), self.searcher.generation.parts, self.conditions)
+        allowed = narrowed(self.searcher.allowed(options), self.searcher.generation.parts, self.parsed.conditions)
         for number, row in [] if options.include_examples else [*self.own_pictures, *self.marked]:
             allowed[number] = allowed[number].copy()
             allowed[number][row] = False
@@ -73,38 +72,45 @@ class Asked:
 def ask(handle: Handle, searcher: Searcher, query: Query, options: Options, *, bulk: bool) -> Asked:
     """Encode a query with the further parts that `options` give it."""
     generation = searcher.generation
-    wanted, avoided = (
-        [part if isinstance(part, Query) else Query(part) for part in parts]
-        for parts in ([query, *options.plus], options.avoid)
-    )
-    _check_size(wanted + avoided, options)
-    parsed = syntax.parse(query.text, generation.parts) if options.syntax and query.text else None
-    if parsed:
-        wanted[0] = replace(query, text=" ".join(parsed.wanted))
-        avoided += map(Query, parsed.avoided[:MAX_QUERY_PARTS])
-    liked, unliked = ([place_of(id, generation) for id in ids] for ids in (options.like, options.unlike))
-    cues = feedback_cues(liked, generation, LIKE_WEIGHT) + feedback_cues(unliked, generation, UNLIKE_WEIGHT)
-    pictures, own_pictures, text = [], [], ""
-    for sign, part in [*((-1, part) for part in avoided), *((1, part) for part in reversed(wanted))]:
-        for digest, encoding in (handle.encode_picture(image, bulk=bulk) for image in part.pictures):
-            cues.append(replace(image_cue(encoding, generation.models), weight=sign * part.weight))
-            pictures += [encoding] * (sign > 0)
-            holders = generation.holding(digest) if sign > 0 else []
-            own_pictures += [(n, row) for n, row in holders if generation.parts[n].segment.record(row).is_a_picture]
-        if words := " ".join((part.text or "").split()):
-            cues.append(replace(_text_cue(words, handle, searcher, options, bulk=bulk), weight=sign * part.weight))
-            if sign > 0:
-                text, main = words, len(cues) - 1
-    if text:
-        cues.append(cues.pop(main))
-    elif options.sense:
+    plus, avoided = ([as_query(part) for part in parts] for parts in (options.plus, options.avoid))
+    _check_size([query, *plus, *avoided], options)
+    parsed = syntax.parse(query.text, generation.parts) if options.syntax and query.text else syntax.Parsed()
+    wanted = [replace(query, text=" ".join(parsed.wanted)) if parsed.conditions else query, *plus]
+    parts = [(part, part.weight) for part in wanted] + [(part, -part.weight) for part in avoided]
+
+    texts = [(text, weight) for part, weight in parts if (text := " ".join((part.text or "").split()))]
+    text_cues = [replace(_text_cue(text, handle, searcher, options, bulk=bulk), weight=w) for text, w in texts]
+    main = texts[0][0] if texts and texts[0][1] > 0 else ""
+    if options.sense and not main:
         raise SightwordError(f"A sense needs its word. Add it to the query: {options.sense.partition('.')[0]}")
-    conditions, exact = (parsed.conditions, parsed.exact) if parsed else ([], False)
-    is_listing = not any(cue.weight > 0 for cue in cues) and (query.text is None or bool(conditions))
-    if is_listing and not (conditions or options.filters or options.sort):
+
+    liked, unliked = ([place_of(id, generation) for id in ids] for ids in (options.like, options.unlike))
+    cues = feedback_cues(liked, unliked, text_cues[0] if main else None, generation)
+    pictures, own_pictures = list[PictureEncoding](), list[Place]()
+    for image, weight in ((image, weight) for part, weight in parts for image in part.pictures):
+        digest, encoding = handle.encode_picture(image, bulk=bulk)
+        itself = _pictures_with(digest, generation) if weight > 0 else {}
+        tags = [tag for record in itself.values() for tag in record.document.tags]
+        beside_words = bool(main) and weight > 0 and not options.only
+        own = (
+            mixed_cues(encoding, tags, generation.models) if beside_words else [image_cue(encoding, generation.models)]
+        )
+        cues += [replace(cue, weight=weight * cue.weight) for cue in own]
+        pictures += [encoding] * (weight > 0)
+        own_pictures += itself
+    for text in parsed.avoided[:MAX_QUERY_PARTS]:  # a picture without text has no word to be filtered by
+        cues.append(replace(_text_cue(text, handle, searcher, options, bulk=bulk), weight=-1, bare_only=True))
+    cues += reversed(text_cues)
+
+    is_listing = not any(cue.weight > 0 for cue in cues) and (query.text is None or bool(parsed.conditions))
+    if is_listing and not (parsed.conditions or options.filters or options.sort):
         raise SightwordError("There is nothing to search for. Give some text, a picture, a document or a filter.")
-    marked = liked + unliked
-    return Asked(handle, searcher, bulk, text, cues, pictures, conditions, exact, own_pictures, marked, is_listing)
+    return Asked(handle, searcher, bulk, main, cues, pictures, parsed, own_pictures, liked + unliked, is_listing)
+
+
+def _pictures_with(digest: str, generation: Generation) -> dict[Place, Record]:
+    holders = {(n, row): generation.parts[n].segment.record(row) for n, row in generation.holding(digest)}
+    return {place: record for place, record in holders.items() if record.is_a_picture}
 
 
 def _text_cue(text: str, handle: Handle, searcher: Searcher, options: Options, *, bulk: bool) -> Cue:

@@ -12,7 +12,10 @@ from sightword.senses import Senses
 from sightword.upkeep import Upkeep
 from sightword.words import Words
 from sightword_engine.documents import Document
+from sightword_engine.encoders import EncoderChoice
+from sightword_engine.files import cache_folder
 from sightword_engine.reporting import Reporter
+from sightword_engine.store.encodings import text_digest
 from sightword_engine.store.reports import SyncReport
 
 
@@ -29,6 +32,16 @@ class Index(Searching, Upkeep, Words, Senses):
         self.path = Path(path).expanduser().absolute()
         self._handle = Handle(self.path, encoder, Reporter(progress))
         self._refit_deferred = False
+
+    @classmethod
+    def of_folder(
+        cls, folder: str | os.PathLike[str], *, encoder: str | Path | None = None, progress: bool = False
+    ) -> Self:
+        """A folder's own index, kept in the cache, and brought up to date now."""
+        name = text_digest(f"{os.path.realpath(os.path.expanduser(folder))} {EncoderChoice.named(encoder).key}")[1:17]
+        index = cls(cache_folder() / "folders" / name, encoder=encoder, progress=progress)
+        index.sync(folder, force=True)  # encodings outlast their documents, so nothing costly can be lost
+        return index
 
     def __enter__(self) -> Self:
         return self

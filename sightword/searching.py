@@ -5,14 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, TypedDict, Unpack
 
+import numpy as np
+
 from sightword.asking import ask
 from sightword.handle import Handle
+from sightword.paging import page_of
 from sightword_engine.documents import ImageInput
 from sightword_engine.errors import SightwordError
 from sightword_engine.parallel import in_parallel
+from sightword_query.duplicates import Duplicates
+from sightword_query.explaining import Explanation, best_region, matching_words, signal_shares
 from sightword_query.filters import unknown_fields
-from sightword_query.hits import Hits
-from sightword_query.options import Options, Query
+from sightword_query.hits import Hit, Hits
+from sightword_query.options import Options, Query, as_query
 from sightword_query.searcher import Searcher
 
 Folder = str | os.PathLike[str]
@@ -71,7 +76,7 @@ class Searching:
             raise SightwordError("Give the picture inside the Query, or in plus=.")
         settings = _options(top, where, options)
         query = text if isinstance(text, Query) else Query(text, image)
-        return ask(self._handle, self._searcher(settings), query, settings, bulk=False).hits(settings)
+        return page_of(ask(self._handle, self._searcher(settings), query, settings, bulk=False), settings, query.text)
 
     def search_many(
         self,
@@ -86,9 +91,30 @@ class Searching:
         """
         settings = _options(top, where, {"include_examples": True, **options})
         searcher = self._searcher(settings)
-        asked = [query if isinstance(query, Query) else Query(query) for query in queries]
+        asked = list(map(as_query, queries))
         found = in_parallel(lambda query: ask(self._handle, searcher, query, settings, bulk=True).hits(settings), asked)
         return self._handle.reporter.track(found, "Searching", len(asked), "queries")
+
+    def explain(self, hit: Hit) -> Explanation:
+        """Why a hit was found."""
+        record, region = hit.record, None
+        if record.digests:
+            with self._handle.encodings() as encodings:
+                picture = encodings.picture(record.digests[hit.picture_number])
+            region = best_region(picture, hit.context)
+        return Explanation(signal_shares(hit), matching_words(hit), hit.inferred, hit.sense, region)
+
+    def duplicates(self) -> list[list[str]]:
+        """The ids of each group of near-duplicates, largest group first."""
+        parts = self._handle.searcher().generation.parts
+        rows = [np.flatnonzero(part.alive) for part in parts]
+        if not any(map(len, rows)):
+            return []
+        places = np.concatenate([np.stack([np.full(len(own), n), own], axis=1) for n, own in enumerate(rows)])
+        with self._handle.encodings() as encodings:
+            groups = Duplicates(parts, encodings.picture).groups(places)
+        ids = ([parts[n].segment.ids.text(row) for n, row in places[[first, *rest]]] for first, rest in groups.items())
+        return sorted(map(sorted, ids), key=lambda group: (-len(group), group))
 
     def _searcher(self, options: Options) -> Searcher:
         searcher = self._handle.searcher()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from conftest import drawing, ids
-from sightword import Document, Index
+from sightword import Document, Index, Range
 
 ARCHIVES = sorted(Path(__file__).with_name("indexes").glob("format-*.zip"))
 
@@ -32,3 +32,11 @@ def test_a_released_index_opens_whole(archive, tmp_path):
 
 def test_there_is_an_archive_for_the_present_format(sample):
     assert f"format-{sample.status().format}" in [archive.stem for archive in ARCHIVES]
+
+
+def test_a_released_index_opens_on_a_read_only_disk(tmp_path, monkeypatch):
+    shutil.unpack_archive(ARCHIVES[0], tmp_path / "index")
+    before = {path: path.read_bytes() for path in (tmp_path / "index").rglob("*") if path.is_file()}
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions do not stop root
+    assert ids(Index(tmp_path / "index").search("Quillby", where={"year": Range(2020, 2022)})) == ["boat"]
+    assert before == {path: path.read_bytes() for path in (tmp_path / "index").rglob("*") if path.is_file()}

@@ -193,3 +193,11 @@ def test_check_gives_up_no_picture_unasked(quick, folder):
         quick.check()
     assert quick.get(str(folder / "a.png")).image
     assert any("left without" in finding for finding in quick.check(force=True))
+
+
+def test_an_empty_exclude_clears_the_list_from_any_working_folder(index, tmp_path, monkeypatch):
+    folder = fill(tmp_path / "files", {"a.txt": "oak", "inner/b.txt": "elm"})
+    index.sync(folder, exclude=["a.txt"])
+    monkeypatch.chdir(folder / "inner")
+    index.sync(folder, exclude=[""])
+    assert len(index) == 2

@@ -33,6 +33,12 @@ class Region:
     box: tuple[float, float, float, float]
     mask: Array = field(repr=False, compare=False)  # which patches it covers, on a square grid over the picture
 
+    @property
+    def place(self) -> str:
+        """The box, for people to read."""
+        left, top, right, bottom = (f"{edge:.0%}" for edge in self.box)
+        return f"across {left}-{right}, down {top}-{bottom}"
+
 
 def likeliest(spellings: Sequence[str], probabilities: Array, count: int, merits: Array | None = None) -> list[Word]:
     """The `count` words of most merit, likeliest first."""

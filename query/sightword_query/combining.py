@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sightword_engine.arrays import Array
+from sightword_engine.arrays import Array, sigmoid
 
 CERTAIN = 8  # log-odds
-AVOID_SLOPE, AVOID_LEAD = 1.0, 3.0
+# Fusion is fitted mainly to rank, which makes it too sure. Held against judgements, its log-odds count this much.
+TEMPER = 0.7
+AVOID_LEAD = 4  # log-odds above the usual, from which a document is likelier than not to show what is to be avoided
 
 
 def joint_probability(each: Sequence[Array], weights: Sequence[float], stands_for: Array) -> Array:
@@ -16,19 +18,25 @@ def joint_probability(each: Sequence[Array], weights: Sequence[float], stands_fo
     A part of negative weight is to be avoided, and scales the result by the chance that a document is free of it.
     A document that some wanted part cannot judge at all counts as that part's worst.
     """
-    total, weight_sum = np.zeros(len(stands_for)), 0.0
-    judged, spared = np.zeros(len(stands_for), bool), np.zeros(len(stands_for))
+    total, spared = np.zeros((2, len(stands_for)))
+    judged, weight_sum = np.zeros(len(stands_for), bool), 0.0
     for log_odds, weight in zip(each, weights, strict=True):
         if not (known := np.isfinite(log_odds)).any():
             continue
         if weight < 0:
             usual = np.average(log_odds[known], weights=stands_for[known] + 1e-9)
-            spared += weight * np.logaddexp(0, AVOID_SLOPE * (log_odds - usual) - AVOID_LEAD)
+            spared += weight * np.logaddexp(0, log_odds - usual - AVOID_LEAD)
         else:
             logs = _log_probability(log_odds)
             total += weight * np.where(known, logs, logs[known].min())
             judged, weight_sum = judged | known, weight_sum + weight
-    return np.where(judged, np.exp(np.maximum(total / (weight_sum or 1) + spared, -700)), 0)
+    joint = ((total + spared) / (weight_sum or 1)).clip(-700, -1e-12)
+    return np.where(judged, calibrated(joint - np.log(-np.expm1(joint))), 0)
+
+
+def calibrated(log_odds: Array) -> Array:
+    """The probability of relevance."""
+    return sigmoid(TEMPER * log_odds)
 
 
 def _log_probability(log_odds: Array) -> Array:

@@ -10,8 +10,11 @@ from sightword_engine.models.bundle import Models
 from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.whitening import Whitening
 from sightword_query.learned import TaughtWord, taught_words, without, word_count
+from sightword_query.subject import Subject, strength_of, subject_of
 
 MAX_QUERY_TERMS = 1024
+LOOK_WEIGHT = 0.7  # of a picture beside words
+DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Probe:
 class Cue:
     """One text or one picture of a query. A probe is None where it has nothing to compare."""
 
-    kind: str  # "text" or "image"
+    kind: str  # "text", "image", or the "subject" of a picture
     plain: Probe | None  # in the encoder's space
     whitened: Probe | None  # for vectors of its own kind
     latent: Probe | None  # in the LSI space
@@ -35,6 +38,13 @@ class Cue:
     length: float = 1  # in words, a taught name or a whole tag counting as one
     only_names: bool = False
     weight: float = 1  # beside the query's other cues; below zero for something to avoid
+    subject: Subject | None = None
+    bare_only: bool = False  # whether it judges only the pictures without text
+
+    @property
+    def tag_share(self) -> float:
+        """How much of it the collection has taught by tags."""
+        return min(1, sum(min(1, word.reliability / DEPENDABLE) for word in self.taught if word.is_tag) / self.length)
 
     @property
     def terms(self) -> list[str]:
@@ -68,6 +78,14 @@ def image_cue(encoding: PictureEncoding, models: Models) -> Cue:
     if models.lsi and models.codebook:
         latent = models.lsi.fold_visual_terms(*Pictures.of([encoding], models.codebook).visual_terms())
     return vector_cue("image", vector, latent, models)
+
+
+def mixed_cues(encoding: PictureEncoding, tags: list[str], models: Models) -> list[Cue]:
+    """A picture beside words. The better the collection can name its subject, the less its look counts."""
+    subject = subject_of(encoding, tags, models)
+    strength = strength_of(subject)
+    look = replace(image_cue(encoding, models), weight=LOOK_WEIGHT * (1 - strength / 2))
+    return [look, Cue("subject", None, None, None, [], [], weight=strength, subject=subject)][: 1 + bool(subject)]
 
 
 def vector_cue(kind: str, vector: Array | None, latent: Array | None, models: Models) -> Cue:

@@ -19,7 +19,6 @@ USUAL = {
 }
 USUAL_CENTRED = (0.0, 0.1)
 WELL_EXPRESSED = 0.6  # the length of a query in the LSI space
-DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 OWN_KIND = {"text": "passages", "image": "pictures"}
 USUAL_WEIGHT = 4  # in documents
@@ -65,6 +64,8 @@ class Candidates:
 def gather(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
     """Named columns, with a value for each candidate or one for all: zero where a signal has nothing to say."""
     evidence = dict(candidates.traits)
+    if cue.subject:
+        return evidence | {"has_any": np.ones(len(candidates.rows), bool)} | _found(candidates, matches)
     evidence["brief"] = np.array(1 / cue.length, "f4")
     evidence["wordy"] = 1 - evidence["brief"]
     return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _words(cue, candidates, matches)
@@ -100,8 +101,12 @@ def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
     }
 
 
+def _found(candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
+    return {name: _join(matches[block.number][name][block.rows] for block in candidates.blocks) for name in matches[0]}
+
+
 def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
-    found = {name: _join(matches[block.number][name][block.rows] for block in candidates.blocks) for name in matches[0]}
+    found = _found(candidates, matches)
     return found | {
         "has_lexical": (found["bm25"] > 0) | (found["name_share"] > 0),
         "has_taught": candidates.traits["has_picture"] & bool(cue.taught),
@@ -111,9 +116,7 @@ def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str
         "all_names": np.square(np.square(found["name_share"])),
         # How much of the query the collection has taught, and how much of it means nothing to the encoder.
         "taught_share": np.array(min(1, sum(word.reliability for word in cue.taught) / cue.length), "f4"),
-        "tag_share": np.array(
-            min(1, sum(min(1, word.reliability / DEPENDABLE) for word in cue.taught if word.is_tag) / cue.length), "f4"
-        ),
+        "tag_share": np.array(cue.tag_share, "f4"),
         "only_names": np.array(cue.only_names, "f4"),
         "names": np.array(min(2, sum(word.novelty for word in cue.taught if word.is_own_name)), "f4"),
     }

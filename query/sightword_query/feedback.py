@@ -1,5 +1,6 @@
 """Relevance feedback: indexed documents as cues."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,18 +14,27 @@ from sightword_engine.store.generation import Generation, Place
 from sightword_engine.store.segment import Segment, id_term
 from sightword_query.cues import Cue, vector_cue
 
+LIKE_WEIGHT, UNLIKE_WEIGHT, TAUGHT_DISCOUNT = 1.0, -0.4, 0.85
 TELLING_WORDS = 30  # of the marked texts
 READ_CHARACTERS = 20_000  # of each
 
 
 def place_of(id: str, generation: Generation) -> Place:
-    """Where a document is."""
-    if not (places := generation.holding(id_term(str(id)))):
+    """Where a document is, by its id or the path of its file."""
+    if not (places := generation.holding(id_term(str(id))) or generation.holding(id_term(os.path.abspath(str(id))))):
         raise SightwordError(f"There is no document '{id}'. Give an id that a search has shown.")
     return places[0]
 
 
-def feedback_cues(places: Sequence[Place], generation: Generation, weight: float) -> list[Cue]:
+def feedback_cues(
+    liked: Sequence[Place], unliked: Sequence[Place], text: Cue | None, generation: Generation
+) -> list[Cue]:
+    """Beside a `text` that many tagged pictures have taught, a few more examples count for little."""
+    trust = 1 - TAUGHT_DISCOUNT * (text.tag_share * (not text.only_names) if text else 0)
+    return _centres(liked, generation, LIKE_WEIGHT * trust) + _centres(unliked, generation, UNLIKE_WEIGHT * trust**0.5)
+
+
+def _centres(places: Sequence[Place], generation: Generation, weight: float) -> list[Cue]:
     """One cue for the centre of the pictures among these documents, and one for that of the texts."""
     groups: dict[str, list[tuple[Segment, int]]] = {}
     for number, row in places:

@@ -11,7 +11,7 @@ from sightword_engine.store.records import Record
 from sightword_engine.store.segment import Segment
 from sightword_query.cues import Cue
 from sightword_query.learned import inferred_words
-from sightword_query.pointing import best_passage, best_picture, highlights
+from sightword_query.pointing import best_passage, best_vector, highlights
 
 if TYPE_CHECKING:
     from sightword_query.searcher import Searcher
@@ -24,6 +24,7 @@ class Context:
     searcher: "Searcher"
     cues: list[Cue]
     only: str | None = None
+    peaks: Sequence[float] = ()  # for each cue, the highest log-odds of an allowed document
 
     @cached_property
     def wanted(self) -> list[Cue]:
@@ -59,7 +60,13 @@ class Hit:
     @property
     def picture(self) -> ImageInput | None:
         """The document's picture that fits the query best."""
-        return best_picture(self.segment, self.place[1], self.context.wanted)
+        pictures = self.document.pictures
+        return pictures[self.picture_number] if pictures else None
+
+    @property
+    def picture_number(self) -> int:
+        """Its position among the document's pictures."""
+        return best_vector(self.segment.pictures, self.place[1], self.context.wanted)
 
     @property
     def passage(self) -> str:

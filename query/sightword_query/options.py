@@ -100,3 +100,8 @@ class Options:
 def as_list(value: Any) -> list[Any]:
     """The items of a list, or else the one value."""
     return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+
+
+def as_query(query: Query | str) -> Query:
+    """A text stands for a query of that text."""
+    return query if isinstance(query, Query) else Query(query)

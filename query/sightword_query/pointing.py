@@ -6,19 +6,12 @@ import numpy as np
 import regex
 
 from sightword_engine.analysis import WORD, stem, terms, units
-from sightword_engine.documents import ImageInput
 from sightword_engine.passages import PASSAGE_CHARACTERS, passages
 from sightword_engine.store.segment import Segment
 from sightword_engine.store.vectors import Vectors
 from sightword_query.cues import Cue
 
 SEARCHED_CHARACTERS = 2_000_000
-
-
-def best_picture(segment: Segment, row: int, cues: Sequence[Cue]) -> ImageInput | None:
-    """The one that fits the query best."""
-    pictures = segment.record(row).document.pictures
-    return pictures[_best_vector(segment.pictures, row, cues)] if pictures else None
 
 
 def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
@@ -32,7 +25,7 @@ def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
         for term in wanted.intersection(terms(match[0])):
             places.setdefault(term, []).append(match.start())
     if not places:
-        return passages(text)[_best_vector(segment.passages, row, cues)]
+        return passages(text)[best_vector(segment.passages, row, cues)]
     starts = np.sort(np.concatenate(list(places.values())))
     merits = sum(
         (np.searchsorted(own, starts + PASSAGE_CHARACTERS // 2) > np.searchsorted(own, starts)) * (1 + 1 / len(own))
@@ -40,7 +33,8 @@ def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
     )
     first = int(starts[np.argmax(merits)])
     opening = regex.search(r"(?r)(?<=^|[.!?] |\n)", text, pos=0, endpos=first)
-    start = opening.start() if opening and first - opening.start() < PASSAGE_CHARACTERS // 5 else first
+    lead_in = max(first - PASSAGE_CHARACTERS // 5, 0)
+    start = opening.start() if opening and opening.start() >= lead_in else text.find(" ", lead_in, first) + 1 or first
     return text[start : start + PASSAGE_CHARACTERS]
 
 
@@ -50,6 +44,7 @@ def highlights(text: str, cues: Sequence[Cue]) -> list[tuple[int, int]]:
     return list(dict.fromkeys((unit.start, unit.stop) for unit in units(text) if stem(unit.word) in wanted))
 
 
-def _best_vector(vectors: Vectors, row: int, cues: Sequence[Cue]) -> int:
+def best_vector(vectors: Vectors, row: int, cues: Sequence[Cue]) -> int:
+    """Which of a document's vectors fits the query best."""
     own = vectors.of_document(row)
     return int(np.argmax(sum(own @ cue.plain.direction for cue in cues if cue.plain))) if len(own) > 1 else 0

@@ -6,7 +6,7 @@ from sightword_engine.arrays import Array, largest
 from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.store import vectors
 from sightword_engine.store.generation import Generation
-from sightword_query import fusion
+from sightword_query import fusion, subject
 from sightword_query.blocks import Block
 from sightword_query.combining import joint_probability
 from sightword_query.cues import Cue
@@ -18,6 +18,7 @@ from sightword_query.lexical import Columns, Lexicon
 from sightword_query.options import Options
 
 MIN_CANDIDATES = 200  # from each signal, in a large segment
+PROPOSING = ("bm25", "name_share", *WORD_SIGNALS)
 
 
 class Searcher:
@@ -40,23 +41,33 @@ class Searcher:
         if self._standing is None or not cues:
             return []
         candidates, evidence = self.examine(cues, allowed, options)
-        scores = self.probabilities(cues, candidates, evidence, options.only)
-        scores *= np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
+        each = self.log_odds(cues, evidence, options.only)
+        kept = np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
+        scores = kept * joint_probability(each, [cue.weight for cue in cues], candidates.weights)
         best = largest(scores, options.top)
-        best, context = best[scores[best] > 0], Context(self, cues, options.only)
+        peaks = [float(log_odds.max(where=kept, initial=-np.inf)) for log_odds in each]
+        best, context = best[scores[best] > 0], Context(self, cues, options.only, peaks)
         found = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), scores[best].tolist(), strict=True)
         return [context.hit((number, row), score) for number, row, score in found]
 
     def experts(self, cue: Cue, only: str | None) -> fusion.Experts:
         """Those of every signal, or of one. None apply if the signal cannot read the cue."""
+        if cue.subject:
+            return {} if only else subject.EXPERTS
         return self.weights[cue.kind].get(only or "all", {})
+
+    def log_odds(self, cues: list[Cue], evidence: list[dict[str, Array]], only: str | None) -> list[Array]:
+        """Of each candidate, by each cue."""
+        return [
+            np.where(cue.bare_only & own["has_text"], -np.inf, fusion.log_odds(self.experts(cue, only), own))
+            for cue, own in zip(cues, evidence, strict=True)
+        ]
 
     def probabilities(
         self, cues: list[Cue], candidates: Candidates, evidence: list[dict[str, Array]], only: str | None
     ) -> Array:
         """That each candidate is relevant."""
-        each = [fusion.log_odds(self.experts(cue, only), own) for cue, own in zip(cues, evidence, strict=True)]
-        return joint_probability(each, [cue.weight for cue in cues], candidates.weights)
+        return joint_probability(self.log_odds(cues, evidence, only), [cue.weight for cue in cues], candidates.weights)
 
     def examine(
         self, cues: list[Cue], allowed: list[Array], options: Options
@@ -75,6 +86,8 @@ class Searcher:
 
     def _match(self, cue: Cue, only: str | None) -> list[Columns]:
         """What postings say of every row of each segment."""
+        if cue.subject:
+            return [{"subject": subject.log_odds_of(cue.subject, part.segment)} for part in self.generation.parts]
         lexical = zip(self.generation.parts, self._lexicon.match(cue.words), strict=True)
         return [columns | predicted(part.segment, cue.taught, only) for part, columns in lexical]
 
@@ -91,7 +104,7 @@ class Searcher:
                 probe = cue.latent if name == "latent" else (name == OWN_KIND[cue.kind] and cue.whitened) or cue.plain
                 if probe:
                     found.append(getattr(segment, name).nearest(probe.direction, before_filter))
-            for scores in (matched[number][name] for name in ("bm25", "name_share", *WORD_SIGNALS)):
+            for scores in (matched[number][name] for name in PROPOSING if name in matched[number]):
                 rows = np.flatnonzero(allowed & (scores > 0))
                 found.append(rows[largest(scores[rows], wanted)])
         rows = np.concatenate(found)

@@ -20,10 +20,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(upkeep.index)
-app.command()(searching.search)
+app.command(cls=searching.SearchCommand)(searching.search)
 app.command()(searching.run)
 app.command("eval")(evaluating.evaluate)
 for command in (
+    searching.duplicates,
     words.annotate,
     words.dictionary,
     words.senses,

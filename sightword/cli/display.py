@@ -1,4 +1,4 @@
-"""Hits, for people and for programs."""
+"""Hits in a terminal."""
 
 import os
 import re
@@ -6,27 +6,88 @@ import shlex
 import shutil
 import sys
 import textwrap
-from typing import Any, TextIO
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TextIO
 
+from sightword.cli import inline
+from sightword.rows import picture_file
 from sightword_engine.reporting import printable
+from sightword_query.explaining import Explanation
 from sightword_query.hits import Hit, Hits
+from sightword_query.pointing import highlights
 
-UNPIPEABLE = re.compile("[\n\ud800-\udc7f\udd00-\udfff]")  # a line end, or half a character that stands for no byte
+NO_BYTES = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # NUL, or half a character that stands for no byte
+INDENT = " " * 7
+LEAD_IN = 30  # characters of a snippet before its first matching word
 
 
-def hit_row(hit: Hit) -> dict[str, Any]:
-    """The JSON form: `id` and `score`, and whatever else the document has."""
-    document = hit.document
-    rest = {
-        "image": _picture_file(hit),
-        "title": document.title,
-        "passage": hit.passage,
-        "tags": document.tags,
-        "fields": document.fields,
-        "inferred": hit.inferred,
-        "sense": hit.sense,
-    }
-    return {"id": hit.id, "score": hit.score} | {key: value for key, value in rest.items() if value}
+def print_hits(
+    hits: list[Hit],
+    explanations: Sequence[Explanation | None] = (),
+    *,
+    grouped: bool = False,
+    thumbnails: bool | None = None,
+    field: str | None = None,
+) -> None:
+    """A line for each hit, with its value of `field`, and a snippet of its text below it."""
+    width, heading = max(40, shutil.get_terminal_size().columns - len(INDENT) - 3), None
+    draw = inline.drawer(thumbnails)
+    for hit, why in zip(hits, explanations or [None] * len(hits), strict=True):
+        if grouped and hit.sense != heading:
+            heading = hit.sense
+            print(printable(f"== {heading or 'other hits'}"))
+        document, name = hit.document, (field or "").removeprefix("-").casefold()
+        notes = [hit.sense] * bool(hit.sense and not grouped) + [f"inferred: {word}" for word in hit.inferred]
+        notes += [f"{key} {value}" for key, value in document.fields.items() if key.casefold() == name]
+        notes += [f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)
+        print(printable(f"{hit.score:.3f}  {hit.id}" + "".join(f"  ({note})" for note in notes)))
+        if (picture := picture_file(hit)) and document.captions and picture != hit.id:
+            print(INDENT + printable(picture))
+        if snippet := _snippet(hit, width):
+            print(INDENT + snippet)
+        for line in why.lines() if why else ():
+            print(INDENT + printable(line))
+        if draw and picture:
+            sys.stdout.write(draw(picture, INDENT))
+
+
+def print_paths(hits: list[Hit], *, null: bool) -> None:
+    """Each hit's file; for a manifest's row its picture, or else its id. Only a pipe gets a name exactly as it is."""
+    for hit in hits:
+        path = hit.id if os.path.isabs(hit.id) else picture_file(hit) or hit.id
+        is_unsafe = sys.stdout.isatty() or NO_BYTES.search(path) or ("\n" in path and not null)
+        print(printable(path) if is_unsafe else path, end="\0" if null else "\n")
+
+
+def write_sheet(hits: Hits, explanations: Sequence[Explanation | None], query: str, path: Path) -> None:
+    """A contact sheet, in a file or on stdout."""
+    from sightword import sheet
+
+    page = sheet.contact_sheet(hits, explanations, query)
+    if str(path) == "-":
+        print(page)
+    else:
+        sheet.save_page(page, path)
+        print(printable(f"Wrote {path}"), file=sys.stderr)
+
+
+def print_notes(hits: Hits) -> None:
+    """What was left out, and how to get it. Like every note, it goes to stderr."""
+    notes = [f"The query's picture is indexed as {id}. To make it a hit, add --self." for id in hits.examples[:3]]
+    if hits.hidden and not hits.matches_well:
+        notes.append("Nothing matches well. To see the nearest, add --all.")
+    elif hits.hidden:
+        notes.append("No more hits match well. To see the rest, add --all.")
+    elif not hits:
+        notes.append("There are no more hits." if hits.matches_well else "Nothing matches.")
+    elif not hits.matches_well:
+        notes.append("Nothing matches well. These are only the nearest.")
+    if suggestion := hits.suggestion:
+        notes.append(f"Did you mean: {suggestion}")
+    sys.stdout.flush()
+    for note in notes:
+        print(printable(note), file=sys.stderr)
 
 
 def print_senses(hits: Hits, *, explain: bool, file: TextIO | None = None) -> None:
@@ -49,30 +110,15 @@ def _brief(gloss: str) -> str:
     return textwrap.shorten(gloss, 70, placeholder=" …")
 
 
-def print_hits(hits: list[Hit], *, grouped: bool = False) -> None:
-    """A line for each hit, and the start of its text below it."""
-    width, heading = max(40, shutil.get_terminal_size().columns - 8), None
-    for hit in hits:
-        if grouped and hit.sense != heading:
-            heading = hit.sense
-            print(printable(f"== {heading or 'other hits'}"))
-        document = hit.document
-        notes = [hit.sense] * bool(hit.sense and not grouped) + [f"inferred: {word}" for word in hit.inferred]
-        print(printable(f"{hit.score:.3f}  {hit.id}" + "".join(f"  ({note})" for note in notes)))
-        if (picture := _picture_file(hit)) and document.captions and picture != hit.id:
-            print(printable(f"       {picture}"))
-        passage = hit.passage
-        text = (passage if passage.startswith(document.title) else f"{document.title}\n{passage}").replace("\n", " · ")
-        if line := textwrap.wrap(" ".join(text.split()), width - 2, max_lines=1, placeholder=" …"):
-            print(f"       {printable(line[0])}")
-
-
-def print_paths(hits: list[Hit]) -> None:
-    """Each hit's file; for a manifest's row its picture, or else its id. Only a pipe gets a name exactly as it is."""
-    for hit in hits:
-        path = hit.id if os.path.isabs(hit.id) else _picture_file(hit) or hit.id
-        print(printable(path) if sys.stdout.isatty() or UNPIPEABLE.search(path) else path)
-
-
-def _picture_file(hit: Hit) -> str | None:
-    return picture if isinstance(picture := hit.picture, str) else None
+def _snippet(hit: Hit, width: int) -> str:
+    """One line. In a terminal, the query's words are bold."""
+    title, cues = hit.document.title, hit.context.wanted
+    text = printable(" ".join(hit.passage.removeprefix(title).strip().replace("\n", " · ").split()))
+    first = next((start for start, _ in highlights(text, cues)), 0)
+    if first > width - len(title) - LEAD_IN and (cut := text.find(" ", max(first - LEAD_IN, 0), first)) > 0:
+        text = f"… {text[cut:].lstrip(' ·')}"
+    text = " · ".join(filter(None, [printable(" ".join(title.split())), text]))
+    line = "".join(textwrap.wrap(text, width, max_lines=1, placeholder=" …"))
+    for start, stop in reversed(highlights(line, cues)) if sys.stdout.isatty() and not os.getenv("NO_COLOR") else ():
+        line = f"{line[:start]}\x1b[1m{line[start:stop]}\x1b[22m{line[stop:]}"
+    return line

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
 import json
+import re
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,8 @@ import typer
 
 from sightword.index import Index
 from sightword_query.fusion import SIGNALS
+from sightword_query.options import Range
+from sightword_query.syntax import typed_value
 
 IndexFolder = Annotated[
     Path | None,
@@ -20,19 +24,16 @@ EncoderName = Annotated[
 Top = Annotated[int, typer.Option("--top", "-n", min=1, metavar="N", help="How many hits.")]
 Where = Annotated[
     list[str] | None,
-    typer.Option("--where", metavar="FIELD=VALUE", help="Keep documents with this value. Repeat a field for any of."),
+    typer.Option(
+        "--where", metavar="FIELD=VALUE", help="Or FIELD>=VALUE, or FIELD=LOW..HIGH. Repeat a field for any of."
+    ),
 ]
-Only = Annotated[str | None, typer.Option("--only", metavar="SIGNAL", help=f"Use one of: {', '.join(SIGNALS)}.")]
-Phrases = Annotated[
-    list[str] | None, typer.Option("--phrase", metavar="TEXT", help="Keep documents that have these words in a row.")
+Only = Annotated[
+    str | None,
+    typer.Option(
+        "--only", metavar="SIGNAL", help=f"Use one of: {', '.join(SIGNALS)}.", autocompletion=lambda: list(SIGNALS)
+    ),
 ]
-Annotations = Annotated[
-    list[str] | None, typer.Option("--annotated", metavar="WORD", help="Keep pictures that the models gave this word.")
-]
-SenseName = Annotated[
-    str | None, typer.Option("--sense", metavar="NAME", help="Take a word in this sense; `senses WORD` lists them.")
-]
-UseSenses = Annotated[bool, typer.Option("--senses/--no-senses", help="Tell the senses of ambiguous words apart.")]
 
 
 def open_index(folder: Path | None, encoder: str | None = None) -> Index:
@@ -55,9 +56,18 @@ def parse_pairs(given: list[str] | None, option: str, example: str) -> dict[str,
     return pairs
 
 
-def parse_where(conditions: list[str] | None) -> dict[str, list[str]]:
-    """`--where` options as a filter."""
-    return parse_pairs(conditions, "--where", "year=2021")
+def parse_where(conditions: list[str] | None) -> dict[str, list[Any]]:
+    """`--where` options as a filter. A field's comparisons make one range."""
+    where: dict[str, list[Any]] = {}
+    ranges: dict[str, Range] = {}
+    for condition in conditions or []:
+        if compared := re.fullmatch(r"([^=<>]+)([<>]=?[^=].*)", condition):
+            name, bounds = compared[1].strip().casefold(), asdict(typed_value(compared[2]))
+            ranges[name] = replace(ranges.get(name, Range()), **{end: at for end, at in bounds.items() if at})
+        else:
+            ((name, (value,)),) = parse_pairs([condition], "--where", "year=2021").items()
+            where.setdefault(name, []).extend({value, value if value[:1] in "<>" else typed_value(value)})
+    return where | {name: [*where.get(name, []), within] for name, within in ranges.items()}
 
 
 def print_json(value: Any) -> None:

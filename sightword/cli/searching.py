@@ -1,85 +1,118 @@
-"""The commands that search and measure."""
+"""The commands that search."""
 
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from sightword import evaluation
 from sightword.cli import display
-from sightword.cli.options import (
-    Annotations,
-    AsJson,
-    IndexFolder,
-    Only,
-    Phrases,
-    SenseName,
-    Top,
-    UseSenses,
-    Where,
-    open_index,
-    parse_where,
-    print_json,
-)
+from sightword.cli.options import AsJson, EncoderName, IndexFolder, Top, open_index, print_json
+from sightword.cli.query import Shared, weighted, with_shared
+from sightword.index import Index
+from sightword.rows import explanation_row, hit_row
+from sightword_engine.reporting import printable
+from sightword_query.options import Query
 
 QueriesFile = Annotated[Path, typer.Argument(metavar="QUERIES", help="JSON Lines with id, and text, image or both.")]
+Itself = typer.Option("--self/--no-self", help="Let the query's own pictures, and marked documents, be hits.")
+EXCLUSION = re.compile(r'-([^\W\d_]{2}|["(])')
 
 
+def _flag(*names: str, help: str) -> Any:
+    return typer.Option(*names, help=help)
+
+
+class SearchCommand(TyperCommand):
+    """Takes `-word` for a part of the query, and not for a row of short options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A space in front keeps it from the option parser."""
+        valued = {
+            name for parameter in self.params if not getattr(parameter, "is_flag", True) for name in parameter.opts
+        }
+        pairs = zip(["", *args], args, strict=False)
+        return super().parse_args(
+            ctx, [f" {one}" if EXCLUSION.match(one) and last not in valued else one for last, one in pairs]
+        )
+
+
+@with_shared
 def search(
+    *,
     text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to look for.")] = None,
-    image: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Look for things like this picture.")] = None,
+    image: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Look for things like this picture.")] = None,
+    within: Annotated[Path | None, typer.Option("--in", metavar="FOLDER", help="Sync and search this folder.")] = None,
     top: Top = 10,
-    where: Where = None,
-    only: Only = None,
-    phrase: Phrases = None,
-    annotated: Annotations = None,
-    sense: SenseName = None,
-    senses: UseSenses = True,
-    group: Annotated[bool, typer.Option("--group", help="Group the hits by sense.")] = False,
-    explain: Annotated[bool, typer.Option("--explain", help="Say which sense was chosen, and why.")] = False,
-    paths: Annotated[bool, typer.Option("--paths", help="Print only the path of each hit.")] = False,
+    page: Annotated[int, typer.Option(min=1, metavar="N", help="Show this page of hits.")] = 1,
+    sort: Annotated[str | None, typer.Option(metavar="FIELD", help="Order by a field; -FIELD for descending.")] = None,
+    shared: Shared,
+    literal: Annotated[bool, _flag("--literal", help="Take the text as it is, without syntax.")] = False,
+    everything: Annotated[bool, _flag("--all", help="Show weak hits and near-duplicates too.")] = False,
+    itself: Annotated[bool, Itself] = False,
+    group: Annotated[bool, _flag("--group", help="Group the hits by sense.")] = False,
+    explain: Annotated[bool, _flag("--explain", help="Say why each hit was found.")] = False,
+    thumbnails: Annotated[bool | None, _flag("--thumbnails/--no-thumbnails", help="Show the pictures.")] = None,
+    paths: Annotated[bool, _flag("--paths", help="Print only the path of each hit.")] = False,
+    null: Annotated[bool, _flag("-0", "--null", help="Print paths, each ended by NUL.")] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a contact sheet; - for stdout.")] = None,
     as_json: AsJson = False,
+    encoder: EncoderName = None,
     folder: IndexFolder = None,
 ) -> None:
     """Search with words, pictures or both.
 
-    Example: sightword search "in the snow" --image dog.jpg --where year=2021
+    The text may have "exact phrases", -word, field:value, AND, OR, NOT and wild*cards. A part
+    may start with a weight, as in 2:snow.
+
+    \b
+    Example: sightword search a dog in snow --in ~/Pictures
+             sightword search "in the snow" --image dog.jpg --since 2021
+             sightword search beach --and 2:sunset --not people --html beach.html
+             sightword search '"lentil soup" -bacon tag:quick'
+             sightword search --like ~/Pictures/a.jpg -0 | xargs -0 ls -l
     """
-    words = text or phrase or annotated
-    hits = open_index(folder).search(
-        " ".join(words) if words else None,
-        image or None,
-        top,
-        parse_where(where),
-        only=only,
-        phrases=phrase or (),
-        annotated=annotated or (),
-        sense=sense,
+    index = Index.of_folder(within, encoder=encoder, progress=True) if within else open_index(folder, encoder)
+    typed = " ".join(word.strip() for word in text or shared.phrase or shared.annotated or ())
+    words, weight = (typed, 1.0) if literal else weighted(typed)
+    options = shared.keywords()
+    options["plus"] += [Query(None, *weighted(picture)) for picture in image or ()]
+    hits = index.search(
+        Query(words if typed or text else None, weight=weight),
+        top=top,
+        offset=(page - 1) * top,
+        sort=sort,
+        syntax=bool(text) and not literal,
+        cutoff=not everything,
+        fold=not (everything or as_json or paths or null),
+        include_examples=itself,
         group=group,
-        senses=senses,
+        **options,
     )
+    explanations = [index.explain(hit) if explain else None for hit in hits]
     display.print_senses(hits, explain=explain)
-    if as_json:
-        for hit in hits:
-            print_json(display.hit_row(hit))
-    elif paths:
-        display.print_paths(hits)
+    if html:
+        display.write_sheet(hits, explanations, typed, html)
+    elif as_json:
+        for hit, why in zip(hits, explanations, strict=True):
+            print_json(hit_row(hit) | ({"explanation": explanation_row(why)} if why else {}))
+    elif paths or null:
+        display.print_paths(hits, null=null)
     else:
-        display.print_hits(hits, grouped=group)
-    if not hits:
-        print("Nothing matches.", file=sys.stderr)
+        display.print_hits(hits, explanations, grouped=group, thumbnails=thumbnails, field=sort)
+    display.print_notes(hits)
 
 
+@with_shared
 def run(
+    *,
     queries: QueriesFile,
     top: Top = evaluation.DEPTH,
-    where: Where = None,
-    only: Only = None,
-    phrase: Phrases = None,
-    annotated: Annotations = None,
-    sense: SenseName = None,
-    senses: UseSenses = True,
+    shared: Shared,
+    itself: Annotated[bool, Itself] = True,
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
@@ -88,19 +121,25 @@ def run(
     Example: sightword run queries.jsonl --top 100 > run.txt
     """
     asked = evaluation.read_queries(queries)
-    found = open_index(folder).search_many(
-        asked.values(),
-        top,
-        parse_where(where),
-        only=only,
-        phrases=phrase or (),
-        annotated=annotated or (),
-        sense=sense,
-        senses=senses,
-    )
+    found = open_index(folder).search_many(asked.values(), top, include_examples=itself, **shared.keywords())
     for id, hits in zip(asked, found, strict=True):
         if as_json:
             for rank, hit in enumerate(hits, 1):
                 print_json({"query": id, "rank": rank, "id": hit.id, "score": hit.score})
         else:
             sys.stdout.write("".join(evaluation.trec_lines(id, hits)))
+
+
+def duplicates(as_json: AsJson = False, folder: IndexFolder = None) -> None:
+    """List the groups of near-duplicates. Nothing is deleted.
+
+    Example: sightword duplicates --json
+    """
+    groups = open_index(folder).duplicates()
+    for group in groups:
+        if as_json:
+            print_json({"ids": group})
+        else:
+            print("\n".join(map(printable, group)), end="\n\n")
+    if not groups:
+        print("There are no near-duplicates.", file=sys.stderr)

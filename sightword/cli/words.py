@@ -52,10 +52,7 @@ def annotate(
             continue
         print(printable(f"{id}  {_listed(own)}"))
         for part in parts:
-            left, top, right, bottom = (f"{edge:.0%}" for edge in part.box)
-            print(
-                printable(f"    {part.area:4.0%}  {_listed(part.words):<24} across {left}-{right}, down {top}-{bottom}")
-            )
+            print(printable(f"    {part.area:4.0%}  {_listed(part.words):<24} {part.place}"))
 
 
 def dictionary(

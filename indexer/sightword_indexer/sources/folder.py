@@ -7,16 +7,16 @@ from importlib.util import find_spec
 
 from sightword_engine.documents import MAX_TEXT_BYTES, Document
 from sightword_engine.errors import SightwordError, UnreadableError
-from sightword_engine.files import RAW_EXTENSIONS, extension, read_text
+from sightword_engine.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension, read_text
 from sightword_indexer.formats.description import Description
 from sightword_indexer.sources import manifest
 from sightword_indexer.sources.linked import PAGES, list_pages
 from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
-from sightword_indexer.sources.shots import PICTURES, SIDECARS, find_shots, read_shot
+from sightword_indexer.sources.shots import SIDECARS, find_shots, read_shot
 from sightword_indexer.sources.walk import walk
 
 TEXTS = {".txt", ".text", ".rst", ".pdf"}
-READABLE = PICTURES | RAW_EXTENSIONS | PAGES | TEXTS
+READABLE = PICTURE_EXTENSIONS | RAW_EXTENSIONS | PAGES | TEXTS
 METADATA_FILES = ("metadata.jsonl", "metadata.csv")  # Hugging Face's layout
 
 
@@ -32,7 +32,7 @@ def list_file(listing: Listing) -> None:
         _list(
             listing,
             (
-                (prefix, [file for file in files if extension(file) in PICTURES or prefix + file == name])
+                (prefix, [file for file in files if extension(file) in PICTURE_EXTENSIONS or prefix + file == name])
                 for prefix, files in walk(listing)
             ),
         )

@@ -6,26 +6,10 @@ from typing import NamedTuple
 
 from sightword_engine.documents import Document
 from sightword_engine.errors import UnreadableError
-from sightword_engine.files import RAW_EXTENSIONS, extension
+from sightword_engine.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension
 from sightword_indexer.formats.description import Description
 from sightword_indexer.sources.listing import Reading
 
-PICTURES = {
-    ".jpg",
-    ".jpeg",
-    ".jpe",
-    ".jfif",
-    ".png",
-    ".webp",
-    ".gif",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".heic",
-    ".heif",
-    ".avif",
-    ".hif",
-}
 SIDECARS = {".txt", ".caption", ".xmp", ".json"}
 TAKEOUT_SUFFIX = ".supplemental-metadata"
 TAKEOUT_NAME_LENGTH = 46  # Takeout cuts a sidecar's name to this, before ".json"
@@ -47,7 +31,7 @@ def find_shots(files: list[str]) -> Iterator[Shot]:
     pictures = []
     for file in files:
         kind = extension(file)
-        if kind in PICTURES:
+        if kind in PICTURE_EXTENSIONS:
             pictures.append((file, file[: -len(kind)]))
         elif kind in SIDECARS or kind in RAW_EXTENSIONS:
             (sidecars if kind in SIDECARS else raws).setdefault(file[: -len(kind)].casefold(), []).append(file)

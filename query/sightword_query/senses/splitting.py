@@ -13,7 +13,7 @@ from sightword_query.senses.inventory import Inventory
 from sightword_query.senses.reader import WordReader
 
 SURE = 0.7
-ON_TOPIC = 0.02  # the score from which a hit counts as being about the word
+ON_TOPIC = 0.06  # the score from which a hit counts as being about the word
 EXAMINED = 40  # hits beyond those asked for, which may move up or show another sense
 MAX_READ = 200  # hits
 FEW_HITS = 20  # among fewer, one hit is enough to show a sense

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,12 +59,6 @@ class Siglip:
         token: int = self._tokenizer.piece_to_id(f"\u2581{word}")
         return math.inf if token == self._tokenizer.unk_id() else token
 
-    def in_region_space(self, text_vectors: Array) -> Array:
-        """Vectors whose product with a region's stored meaning follows their cosine with that region."""
-        with np.load(REGION_BASIS) as basis:
-            projected: Array = text_vectors @ np.linalg.pinv(basis["meanings"].astype("f4")).T
-        return projected
-
     def picture_feed(self, image: "Image.Image") -> dict[str, Array]:
         """The vision tower's input."""
         from PIL.Image import Resampling
@@ -106,6 +100,18 @@ class Siglip:
             return onnxruntime.InferenceSession(self._folder / f"{tower}.onnx", options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise SightwordError(f"The prepared model is damaged ({error}). Delete {self._folder}.") from error
+
+
+def in_region_space(vectors: Array) -> Array:
+    """Vectors whose product with a region's stored meaning follows their cosine with that region."""
+    projected: Array = vectors @ _region_projection()
+    return projected
+
+
+@cache
+def _region_projection() -> Array:
+    with np.load(REGION_BASIS) as basis:
+        return np.linalg.pinv(basis["meanings"].astype("f4")).T
 
 
 def cluster_patches(likeness: Array) -> Array:

@@ -1,0 +1,113 @@
+"""Near-duplicates: copies, resized or lightly edited versions, and bursts of one shot."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from sightword_engine.analysis import words
+from sightword_engine.arrays import Array, chunks, largest, sample, unit
+from sightword_engine.encoders.base import COLOURS, LOOK, PictureEncoding
+from sightword_engine.models.codebook import cluster, nearest
+from sightword_engine.store.generation import Part, Place
+from sightword_engine.store.records import Record
+
+NEAR = {"pictures": 0.89, "passages": 0.95, "latent": 0.95}  # the cosine from which two are compared closely
+SAME_LOOK, SAME_COLOURS = 0.8, 0.9  # place by place
+SAME_WORDING = 0.8  # the share of word pairs in common
+PATIENCE = 8  # neighbours in a row that are no copies, after which the further ones are not tried
+CELL = 2048  # vectors; among many more, only those of neighbouring cells are compared
+
+
+class Duplicates:
+    """Finds them among the documents of one generation."""
+
+    def __init__(self, parts: Sequence[Part], encoding_of: Callable[[str], PictureEncoding]) -> None:
+        self._parts, self._encoding_of = parts, encoding_of
+        self._record = lru_cache(4096)(self._read)
+        self._layout = lru_cache(1024)(self._lay_out)
+
+    def groups(self, places: Array) -> dict[int, list[int]]:
+        """Among `places` (count, 2): for each that has copies further on, their positions."""
+        leaders: dict[int, list[int]] = {}
+        taken = np.zeros(len(places), bool)
+        reads_text = any(len(part.segment.passages.codes) for part in self._parts)
+        for kind in ("pictures", "passages" if reads_text else "latent"):
+            positions, vectors = self._first_vectors(places, kind)
+            for first, near in _neighbours(vectors, NEAR[kind]):
+                leader, misses = int(positions[first]), 0
+                for other in () if taken[leader] else positions[near][~taken[positions[near]]].tolist():
+                    if other not in leaders and self._are_copies(tuple(places[leader]), tuple(places[other])):
+                        leaders.setdefault(leader, []).append(other)
+                        taken[other], misses = True, 0
+                    elif (misses := misses + 1) >= PATIENCE:
+                        break
+        return {leader: sorted(leaders[leader]) for leader in sorted(leaders)}
+
+    def _first_vectors(self, places: Array, kind: str) -> tuple[Array, Array]:
+        """The positions of the documents that have such a vector, and those vectors."""
+        stored = [getattr(part.segment, kind) for part in self._parts]
+        starts = np.full(len(places), -1)
+        for number, own in enumerate(stored):
+            rows = places[mine := places[:, 0] == number, 1]
+            starts[mine] = np.where(own.starts[rows] < own.starts[rows + 1], own.starts[rows], -1)
+        positions = np.flatnonzero(starts >= 0)
+        vectors = np.empty((len(positions), max(len(own.mean) for own in stored)), "f2")
+        for number in np.unique(places[positions, 0]):
+            mine = places[positions, 0] == number
+            vectors[mine] = stored[number].take(starts[positions[mine]])
+        return positions, vectors
+
+    def _are_copies(self, first: Place, second: Place) -> bool:
+        """A picture is judged by itself, whatever its caption; anything else by its text, and its pictures."""
+        one, other = self._record(first), self._record(second)
+        if one.is_a_picture and other.is_a_picture:
+            return self._look_the_same(one.digests[0], other.digests[0])
+        return (
+            len(one.digests) == len(other.digests)
+            and _read_the_same(one.text, other.text)
+            and all(map(self._look_the_same, one.digests, other.digests))
+        )
+
+    def _look_the_same(self, first: str, second: str) -> bool:
+        whole, look, colours = map(np.dot, self._layout(first), self._layout(second))
+        # Two pages of print are laid out alike to the last patch, and differ only as wholes.
+        is_only_layout = 1 - whole > 4 * (1 - look) + 0.005
+        return bool(whole >= NEAR["pictures"] and look >= SAME_LOOK and colours >= SAME_COLOURS and not is_only_layout)
+
+    def _read(self, place: Place) -> Record:
+        return self._parts[place[0]].segment.record(place[1])
+
+    def _lay_out(self, digest: str) -> list[Array]:
+        encoding = self._encoding_of(digest)
+        patches = (unit(encoding.regions[:, part].astype("f4"))[encoding.patch_map] for part in (LOOK, COLOURS))
+        return [encoding.vector.astype("f4"), *(unit(view.ravel()) for view in patches)]
+
+
+def _read_the_same(first: str, second: str) -> bool:
+    one, other = (set(pairwise(["", *words(text)])) for text in (first, second))
+    return len(one & other) >= SAME_WORDING * len(one | other)
+
+
+def _neighbours(vectors: Array, least: float) -> Iterator[tuple[int, Array]]:
+    """Each vector that has near ones after it, with those, nearest first."""
+    for members in _cells(vectors):
+        own = vectors[members].astype("f4")
+        for rows in chunks(len(own), 256):
+            cosines = np.triu(own[rows] @ own[rows.start :].T, 1)
+            for row in np.flatnonzero((cosines >= least).any(axis=1)):
+                near = np.flatnonzero(cosines[row] >= least)
+                yield members[rows.start + row], members[rows.start + near[largest(cosines[row, near], len(near))]]
+
+
+def _cells(vectors: Array) -> list[Array]:
+    """Each vector lies in its two nearest cells."""
+    if len(vectors) <= 8 * CELL:
+        return [np.arange(len(vectors))]
+    training = vectors[sample(len(vectors), 32 * CELL)].astype("f4")
+    mean = training.mean(axis=0)
+    centroids = cluster(unit(training - mean), 2 * len(vectors) // CELL)
+    cells = np.concatenate([nearest(vectors[rows] - mean, centroids, 2)[0] for rows in chunks(len(vectors), 8192)])
+    order = np.argsort(cells.ravel(), kind="stable")
+    return np.split(order // 2, np.cumsum(np.bincount(cells.ravel()))[:-1])
