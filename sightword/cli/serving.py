@@ -1,0 +1,35 @@
+"""The command that serves an index over HTTP."""
+
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from sightword.cli.options import IndexFolder, open_index
+from sightword_engine.errors import SightwordError
+
+NEEDED = ("fastapi", "uvicorn", "python_multipart", "watchfiles")
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Beyond loopback, every request needs the token.")
+    ] = "127.0.0.1",
+    token: Annotated[
+        str | None, typer.Option("--token", envvar="SIGHTWORD_TOKEN", help="By default, a new one at each start.")
+    ] = None,
+    private: Annotated[bool, typer.Option("--private", help="Reading needs the token, even on loopback.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep the index in sync with its sources.")] = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Serve a search page and an HTTP API, and print a link that carries the token.
+
+    Example: sightword serve --port 8000 --watch
+    """
+    if not all(map(find_spec, NEEDED)):
+        raise SightwordError('The server needs the serve extra: pip install ".[serve]"')
+    from sightword.server.running import run
+
+    with open_index(folder, progress=False) as index:
+        run(index, host, port, token, private=private, watch=watch)

@@ -1,0 +1,104 @@
+"""The application: routes, errors, the page and the reference."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from sightword.index import Index
+from sightword.server import documents, pictures, searching, upkeep, words
+from sightword.server.backend import Backend
+from sightword.server.guard import Access, Guard, is_open, is_write
+from sightword.server.replies import Json, failure
+from sightword.server.routing import FORM
+from sightword.server.watching import keep_in_sync
+from sightword_engine.errors import SightwordError
+
+PAGE = Path(__file__).with_name("page")
+MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+ABOUT = (
+    "Search pictures and text. A body is JSON, with pictures in base64, or a multipart form, with pictures as files. "
+    "Writing needs the header Authorization: Bearer TOKEN."
+)
+
+
+def create_app(index: Index, token: str, *, private: bool = False, watch: bool = False) -> FastAPI:
+    """An ASGI application. Unless it is `private`, it answers only as localhost, where reading needs no token."""
+    if not token or not all("!" <= character <= "~" for character in token):
+        raise SightwordError("A token must be ASCII without spaces, and not empty. Choose another.")
+    backend = Backend(index, Access(token, private=private))
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        watching = [asyncio.create_task(keep_in_sync(backend))] if watch else []
+        yield
+        for task in watching:
+            task.cancel()
+        await asyncio.gather(*watching, return_exceptions=True)
+        backend.close()
+
+    app = FastAPI(
+        title="Sightword",
+        description=ABOUT,
+        version=version("sightword"),
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's own pages load from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.backend = backend
+    app.add_middleware(Guard, backend.access)
+    for kind in (SightwordError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    for section in (searching, pictures, documents, words, upkeep):
+        app.include_router(section.routes)
+    for file in PAGE.iterdir():
+        _publish(app, {"index.html": "/", "docs.html": "/docs"}.get(file.name, f"/page/{file.name}"), file)
+    _complete(app.openapi(), private=private)
+    return app
+
+
+async def _refuse(_: Request, error: Exception) -> Json:
+    if isinstance(error, HTTPException):
+        is_unrouted = error.detail in ("Not Found", "Method Not Allowed")
+        reply = failure(error.status_code, error.detail + ". The routes are listed at /docs." * is_unrouted)
+        reply.headers.update(error.headers or {})
+        return reply
+    if isinstance(error, RequestValidationError):
+        causes = (f"{_place(one['loc'])}: {one['msg'].removeprefix('Value error, ')}" for one in error.errors()[:3])
+        return failure(422, f"{'; '.join(causes)}. See /docs.")
+    return failure(400, str(error))
+
+
+def _place(location: tuple[str | int, ...]) -> str:
+    """Without the names that Pydantic gives to the members of a union."""
+    return ".".join(str(step) for step in location[1:] or location if "[" not in str(step))
+
+
+def _publish(app: FastAPI, path: str, file: Path) -> None:
+    """Each file has a route of its own, so that no request names a path."""
+
+    async def send(_: Request) -> Response:
+        return Response(content, headers={"cache-control": "no-cache"}, media_type=MEDIA[file.suffix])
+
+    if file.suffix in MEDIA:
+        content = file.read_bytes()
+        app.add_route(path, send, ["GET"], include_in_schema=False)
+
+
+def _complete(reference: dict[str, Any], *, private: bool) -> None:
+    """Add what the guard and the routes' own reading of forms hide from FastAPI."""
+    reference["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    for path, operations in reference["paths"].items():
+        for method, operation in operations.items():
+            if not is_open(path) and (private or is_write(method.upper(), path)):
+                operation["security"] = [{"token": []}]
+            if forms := operation.get("requestBody", {}).get("content"):
+                forms[FORM] = forms["application/json"]

@@ -1,0 +1,96 @@
+"""What the routes share: the index, and the threads that use it."""
+
+import asyncio
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
+
+from sightword.index import Index
+from sightword.server.guard import Access
+from sightword.server.replies import Json
+from sightword_engine.parallel import cores
+from sightword_engine.store.catalog import Source
+from sightword_engine.store.generation import Generation
+from sightword_engine.store.records import Record
+from sightword_engine.store.segment import id_term
+
+Result = TypeVar("Result")
+NICENESS = 5  # of writing, which then gets a quarter of a core that a search wants too
+
+
+class Pool(ThreadPoolExecutor):
+    """Threads for one kind of work."""
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        """Wait for the result without holding up the event loop."""
+        return await asyncio.wrap_future(self.submit(work))
+
+    async def reply(self, work: Callable[[], Any]) -> Json:
+        """The result, as JSON."""
+        return await self.run(lambda: Json(work()))
+
+
+class Backend:
+    """Each kind of work has its own threads, so that none queues behind another."""
+
+    def __init__(self, index: Index, access: Access) -> None:
+        self.index, self.access = index, access
+        self.searching, self.drawing, self.reading = Pool(cores()), Pool(cores()), Pool(max(cores(), 4))
+        self.writing = Pool(1, initializer=lambda: give_way(threading.get_native_id()))
+
+    def close(self) -> None:
+        """Finish the work that has begun."""
+        for pool in (self.searching, self.drawing, self.reading, self.writing):
+            pool.shutdown(cancel_futures=True)
+
+    def generation(self) -> Generation:
+        """The newest. Unlike the catalog, it never waits for a writer."""
+        return self.index._handle.searcher().generation
+
+    def sources(self) -> list[Source]:
+        """Every source that has been synced."""
+        if not self.index._handle.exists():
+            return []
+        with self.index._handle.catalog() as catalog:
+            return catalog.known_sources()
+
+    def record(self, id: str) -> Record:
+        """The document with exactly this id."""
+        current = self.generation()
+        for number, row in current.holding(id_term(id)):
+            return current.parts[number].segment.record(row)
+        raise HTTPException(404, f"There is no document '{id}'. Give an id that a search has shown.")
+
+    def require(self, ids: list[str]) -> None:
+        """Refuse an id that no document has. The Python interface would try it as a path."""
+        for id in ids:
+            self.record(id)
+
+    def pictured(self, id: str, number: int) -> Record:
+        """A document that has a picture of this number."""
+        record = self.record(id)
+        if number >= len(record.digests):
+            raise HTTPException(404, f"'{id}' has {len(record.digests)} pictures. Name one that it has, from 0.")
+        return record
+
+
+def give_way(task: int) -> None:
+    """Lower the priority of a process or a thread, and of the threads that it starts. Only Linux can."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, task, os.getpriority(os.PRIO_PROCESS, task) + NICENESS)
+
+
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+Served = Annotated[Backend, Depends(_backend)]

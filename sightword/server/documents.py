@@ -1,0 +1,65 @@
+"""The routes that read and change documents."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import Query
+
+from sightword.server import limits, replies
+from sightword.server.backend import Backend, Served
+from sightword.server.pictures import as_indexed, thumbnail_url
+from sightword.server.replies import Json
+from sightword.server.requests import Change, NewDocuments
+from sightword.server.routing import router
+from sightword_engine.documents import Document
+
+routes = router("Documents")
+
+
+@routes.get("/documents", response_model=replies.Document, summary="Read a document")
+async def get(backend: Served, id: str) -> Json:
+    """With its whole text."""
+    return await backend.reading.reply(lambda: _row(backend, id))
+
+
+@routes.post("/documents", response_model=replies.Count, summary="Add or replace documents")
+async def add(backend: Served, new: NewDocuments) -> Json:
+    """They are searchable when this returns. If one is bad, none is added. The index keeps no copy of a picture."""
+    documents = [_changed(Document(given.id), given) for given in new.documents]
+    await backend.writing.run(lambda: backend.index.add(documents))
+    return Json({"documents": len({document.id for document in documents})})
+
+
+@routes.patch("/documents", response_model=replies.Document, summary="Change a document")
+async def change(backend: Served, id: str, given: Change) -> Json:
+    """Only one that was added: a document of a folder or a manifest follows its source."""
+
+    def write() -> dict[str, Any]:
+        record = backend.record(id)
+        document = _changed(record.document, given)
+        for picture, digest in zip(document.pictures, record.digests, strict=False):
+            if isinstance(picture, str):  # it is read again, and must not bring in another file
+                as_indexed(picture, digest)
+        backend.index.add(document)
+        return _row(backend, id)
+
+    return await backend.writing.reply(write)
+
+
+@routes.delete("/documents", response_model=replies.Count, summary="Remove documents")
+async def remove(backend: Served, id: Annotated[list[str], Query(max_length=limits.DOCUMENTS)]) -> Json:
+    """Later syncs do not bring them back. No file is deleted."""
+    return await backend.writing.reply(lambda: {"documents": backend.index.remove(id)})
+
+
+def _changed(document: Document, given: Change) -> Document:
+    changes = {name: getattr(given, name) for name in given.model_fields_set}
+    if "image" in changes:
+        changes |= {"image": next(iter(given.image), None), "images": given.image[1:], "captions": []}
+    return replace(document, **changes)
+
+
+def _row(backend: Backend, id: str) -> dict[str, Any]:
+    record = backend.record(id)
+    own = {name: getattr(record.document, name) for name in ("id", "title", "text", "tags", "fields")}
+    return own | {"thumbnails": [thumbnail_url(record, number) for number in range(len(record.digests))]}

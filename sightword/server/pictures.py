@@ -1,0 +1,76 @@
+"""The route that shows pictures."""
+
+from functools import lru_cache
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import Query, Request, Response
+from starlette.exceptions import HTTPException
+
+from sightword.server import limits
+from sightword.server.backend import Served
+from sightword.server.routing import router
+from sightword.thumbnails import thumbnail
+from sightword_engine.documents import ImageInput
+from sightword_engine.errors import UnreadableError
+from sightword_engine.pictures import PictureData
+from sightword_engine.store.records import Record
+
+routes = router("Pictures")
+SIDE = 480
+KEPT = 1000  # thumbnails of up to that size, in memory
+VERSION = 12  # characters of a digest
+JPEG: dict[int | str, Any] = {200: {"content": {"image/jpeg": {}}}, 304: {"description": "Not modified"}}
+
+
+@routes.get("/thumbnail", response_class=Response, responses=JPEG, summary="A small copy of a picture")
+async def show(
+    backend: Served,
+    request: Request,
+    id: str,
+    picture: Annotated[int, Query(ge=0, description="Which of the document's pictures.")] = 0,
+    size: Annotated[int, Query(ge=limits.SMALLEST_SIDE, le=limits.LARGEST_SIDE, description="The longer side.")] = SIDE,
+    v: Annotated[str, Query(description="The picture's version, with which a browser keeps it for good.")] = "",
+) -> Response:
+    """A JPEG without metadata. Only a file that still has the content that was indexed is shown."""
+
+    def draw() -> Response:
+        record = backend.pictured(id, picture)
+        digest = record.digests[picture]
+        keep = "max-age=31536000, immutable" if v == digest[:VERSION] else "no-cache"
+        headers = {"etag": f'"{digest}-{size}"', "cache-control": f"private, {keep}"}
+        if headers["etag"] in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        drawn = (_kept if size <= SIDE else _drawn)(record.document.pictures[picture], digest, size)
+        return Response(drawn, headers=headers, media_type="image/jpeg")
+
+    return await backend.drawing.run(draw)
+
+
+def thumbnail_url(record: Record, number: int) -> str | None:
+    """None for a picture that has no file."""
+    if number >= len(record.digests) or not isinstance(record.document.pictures[number], str):
+        return None
+    id = quote(record.document.id, errors="surrogatepass")
+    return f"/api/thumbnail?id={id}&picture={number}&v={record.digests[number][:VERSION]}"
+
+
+def as_indexed(picture: ImageInput, digest: str) -> PictureData:
+    """The content of a recorded file. Whatever has taken its place since, such as a link, has another digest."""
+    if not isinstance(picture, str):
+        raise HTTPException(404, "That picture has no file, and the index keeps no copy. Index a file to see it.")
+    try:
+        if (data := PictureData(picture)).digest() == digest:
+            return data
+    except UnreadableError:
+        pass
+    raise HTTPException(404, f"{picture} has changed or gone since it was indexed. Index it again.")
+
+
+def _drawn(picture: ImageInput, digest: str, size: int) -> bytes:
+    if drawn := thumbnail(as_indexed(picture, digest), size):
+        return drawn
+    raise HTTPException(404, f"{picture!s} cannot be decoded here. Find out why with: sightword annotate FILE")
+
+
+_kept = lru_cache(KEPT)(_drawn)

@@ -1,0 +1,212 @@
+"""What a request may hold. A picture is always content, so no string ever reaches the file system."""
+
+import base64
+import json
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
+
+from sightword.server import limits
+from sightword_query.fusion import SIGNALS
+from sightword_query.options import KINDS, as_list
+
+Item = TypeVar("Item")
+
+
+def _content(picture: Any) -> bytes:
+    if isinstance(picture, bytes):
+        return picture
+    try:
+        encoded = picture.partition(",")[2] if picture.startswith("data:") else picture
+        return base64.b64decode("".join(encoded.split()), validate=True)
+    except (AttributeError, ValueError) as error:
+        raise ValueError("send the picture itself, in base64 or as a file in a form, not its path or URL") from error
+
+
+def _short(text: Any) -> str:
+    """Pydantic's own check of a length refuses lone surrogates."""
+    if not isinstance(text, str) or len(text) > limits.QUERY_CHARACTERS:
+        raise ValueError(f"give text of at most {limits.QUERY_CHARACTERS:,} characters")
+    return text
+
+
+def _from_form(value: Any) -> Any:
+    """A form holds an object as its JSON text."""
+    try:
+        return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+Picture = Annotated[bytes, PlainValidator(_content), WithJsonSchema({"type": "string", "contentEncoding": "base64"})]
+Text = Annotated[str, PlainValidator(_short), WithJsonSchema({"type": "string", "maxLength": limits.QUERY_CHARACTERS})]
+Few = Annotated[list[Item], Field(max_length=limits.ITEMS), BeforeValidator(as_list)]
+Many = Annotated[list[Item], Field(max_length=limits.DOCUMENTS), BeforeValidator(as_list)]
+Object = Annotated[Item, BeforeValidator(_from_form)]
+Value = Text | bool | int | float
+
+
+def _one_of(names: Any) -> Any:
+    """The Python interface checks these, and lists the choices in its message."""
+    return WithJsonSchema({"enum": list(names)})
+
+
+class Strict(BaseModel):
+    """A misspelt name is an error."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Bounds(Strict):
+    min: Value | None = None
+    max: Value | None = None
+    above: Value | None = None
+    below: Value | None = None
+
+
+class Part(Strict):
+    text: Text | None = None
+    image: Few[Picture] = []
+    weight: float = 1
+
+
+class Asking(Strict):
+    """What a URL can say as well as a body."""
+
+    q: Text | None = None
+    """The words to search for."""
+    top: int = Field(10, ge=1, le=limits.TOP)
+    """How many hits."""
+    offset: int = Field(0, ge=0, le=limits.OFFSET)
+    """Hits to pass over."""
+    like: Many[str] = []
+    """Ids of relevant documents."""
+    unlike: Many[str] = []
+    """Ids of irrelevant documents."""
+    include_examples: bool = False
+    """Let those documents, and the query's own pictures, be hits."""
+    syntax: bool = False
+    """Read "phrases", -word, field:value, AND, OR, NOT and wildcards."""
+    cutoff: bool = False
+    """Leave out the hits that match badly."""
+    fold: bool = False
+    """Put near-duplicates into the `duplicates` of one hit."""
+    sort: Text | None = None
+    """A field, or -field for descending. With no query, this lists the documents."""
+    tags: Few[Text] = []
+    """Keep documents that have each tag."""
+    phrases: Few[Text] = []
+    """Keep documents that have each phrase."""
+    annotated: Few[Text] = []
+    """Keep pictures that the models gave each of these words."""
+    folder: Few[Text] = []
+    """Keep documents whose recorded path is below any of these."""
+    kind: Annotated[str, _one_of(KINDS)] | None = None
+    """Keep one kind of document."""
+    since: Text | int | None = None
+    """Keep documents whose `date` is in this year, month or day, or later."""
+    until: Text | int | None = None
+    """Or earlier."""
+    only: Annotated[str, _one_of(SIGNALS)] | None = None
+    """Rank by this signal alone."""
+    sense: Text | None = None
+    """Take a word in this sense, such as bat.n.01."""
+    senses: bool = True
+    """False leaves senses alone."""
+    group: bool = False
+    """Sort the page by sense."""
+    explain: bool = False
+    """Give each hit an `explanation`."""
+    suggest: bool = False
+    """Look for misspelt words."""
+    brief: bool = False
+    """Give only each hit's id and score."""
+
+
+class UrlSearch(Asking):
+    where: Few[Text] = []
+    """Each is FIELD=VALUE, FIELD>=VALUE or FIELD=LOW..HIGH."""
+    plus: Few[Text] = []
+    """Further texts, all of which a hit must fit."""
+    avoid: Few[Text] = []
+    """Texts to keep away from."""
+
+
+class Search(Asking):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"q": "a boat", "top": 3}]})
+
+    image: Few[Picture] = []
+    """Pictures to search for."""
+    weight: float = 1
+    """Of `q` and `image`, beside the further parts."""
+    where: Object[Annotated[dict[Text, Value | Bounds | Few[Value | Bounds]], Field(max_length=limits.ITEMS)] | Few[Text]] = {}
+    """Fields with a value, a list of allowed values, or bounds. Or conditions, as in a URL."""
+    plus: Few[Object[Part | Text]] = []
+    """Further parts, all of which a hit must fit."""
+    avoid: Few[Object[Part | Text]] = []
+    """Parts to keep away from."""
+
+
+class Explaining(Search):
+    id: str
+    """One of the hits of this search."""
+
+
+class Change(Strict):
+    """What is left out stays as it is."""
+
+    title: str = ""
+    text: str = ""
+    tags: Many[str] = []
+    fields: Object[dict[str, Any]] = {}
+    """Values for filters."""
+    image: Few[Picture] = []
+    """The main picture, and any further ones."""
+
+
+class NewDocument(Change):
+    id: str
+
+
+class NewDocuments(Strict):
+    """Or the members of a single document."""
+
+    documents: Many[Object[NewDocument]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_will_do(cls, body: Any) -> Any:
+        return body if isinstance(body, dict) and "documents" in body else {"documents": body}
+
+
+class Teaching(Strict):
+    name: Text
+    ids: Many[str]
+
+
+class AboutPicture(Strict):
+    image: Picture | None = None
+    """A picture."""
+    id: str | None = None
+    """Or the document that has it."""
+    picture: int = Field(0, ge=0)
+    """Which of that document's pictures."""
+
+    @model_validator(mode="after")
+    def _not_both(self) -> Self:
+        if self.image is not None and self.id is not None:
+            raise ValueError("give image or id, not both")
+        return self
+
+
+class Annotating(AboutPicture):
+    words: int = Field(5, ge=1, le=limits.WORDS)
+    regions: bool = False
+    """Label the regions too."""
+    only: Literal["learned", "dictionary", "translation", "embedding"] | None = None
+
+
+class Disambiguating(AboutPicture):
+    word: Text
+    context: Text | None = None
+    """The text around the word."""

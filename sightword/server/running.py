@@ -1,0 +1,68 @@
+"""Running the server as a program."""
+
+import gc
+import secrets
+import socket
+import sys
+from contextlib import suppress
+from urllib.parse import quote
+
+import uvicorn
+
+from sightword.index import Index
+from sightword.server.app import create_app
+from sightword.server.guard import is_loopback
+from sightword_engine.errors import SightwordError
+from sightword_engine.reporting import printable
+
+SWITCH_SECONDS = 0.0005  # a search takes the interpreter back hundreds of times from a busy writer
+GRACE_SECONDS = 5
+
+
+def run(index: Index, host: str, port: int, token: str | None, *, private: bool, watch: bool) -> None:
+    """Serve until interrupted. The link is printed once requests are accepted."""
+    with _bound(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        token, private = token or secrets.token_urlsafe(24), private or not is_loopback(address)
+        app = create_app(index, token, private=private, watch=watch)
+        if len(index):
+            index.search("a first search loads the model")
+        else:
+            print(printable(f"{index.path} is empty. Fill it with: sightword index FOLDER"), file=sys.stderr)
+        if not is_loopback(address):
+            print("Every request needs the token. Traffic is not encrypted: put HTTPS in front.", file=sys.stderr)
+        sys.setswitchinterval(SWITCH_SECONDS)
+        gc.freeze()
+        listener.listen()
+        print(link(address, port, token), flush=True)
+        config = uvicorn.Config(
+            app,
+            ws="none",
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def link(address: str, port: int, token: str) -> str:
+    """The token is in the fragment, which a browser sends nowhere."""
+    name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
+    return f"http://{name}:{port}/#token={quote(token, safe='')}"
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """asyncio turns Nagle's delay off only on a socket that names its protocol, as this one does."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
+        listener.bind(address)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise SightwordError(f"Cannot listen on {host}, port {port}: {cause}. Give another --port or --host.") from error
+    return listener

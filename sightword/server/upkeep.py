@@ -1,0 +1,40 @@
+"""The routes that look after the index and the server."""
+
+from fastapi import Request
+
+from sightword.server import replies
+from sightword.server.backend import Served
+from sightword.server.replies import Json
+from sightword.server.routing import router
+from sightword_engine.store.reports import Status
+
+routes = router("Upkeep")
+
+
+@routes.get("/health", response_model=replies.Health, summary="Whether the server is up")
+async def health() -> Json:
+    """It needs no token, and waits for nothing."""
+    return Json({"ok": True})
+
+
+@routes.get("/status", response_model=Status, summary="What the index holds")
+async def status(backend: Served) -> Json:
+    """And what it skipped."""
+    return await backend.reading.reply(backend.index.status)
+
+
+@routes.post("/learn", response_model=replies.Count, summary="Fit the collection's models now")
+async def learn(backend: Served) -> Json:
+    """A small change to a large index is searchable at once, but teaches no word until this, or a sync."""
+    await backend.writing.run(backend.index.learn)
+    return await backend.reading.reply(lambda: {"documents": len(backend.index)})
+
+
+@routes.get("/access", response_model=replies.Rights, summary="Whether this request may write")
+async def access(backend: Served, request: Request) -> Json:
+    """A private server also gives the browser a cookie, with which it may read."""
+    rules = backend.access
+    reply = Json({"write": rules.may_write(request.headers.get("authorization", ""))})
+    if rules.private:
+        reply.set_cookie(rules.cookie_name, rules.cookie, httponly=True, samesite="strict")
+    return reply
