@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 WORDNET := .venv/nltk_data/corpora/wordnet
 
-.PHONY: demo test models lint install
+.PHONY: demo test models lint install browser
 
 demo: install
 	$(BIN)/sightword demo
 
-test: install
+test:
+	$(MAKE) --jobs=2 --output-sync install browser
 	$(MAKE) --jobs=2 --output-sync lint models
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2
 
@@ -22,9 +23,15 @@ lint: install
 
 install: .venv/installed .venv/wordnet-sought
 
+# The page is tested in Chromium. Where it is missing and cannot be installed, those tests are skipped.
+browser:
+	-@(command -v chromium || command -v chromium-browser || command -v google-chrome) >/dev/null || \
+	  test $$(id -u) != 0 || ! command -v apt-get >/dev/null || ( \
+	  apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends chromium >/dev/null )
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,ocr,raw]"
+	$(BIN)/pip install --quiet --editable ".[dev,langchain,ocr,raw,serve]"
 	touch $@
 
 # Where there is apt, unpack Debian's WordNet onto NLTK's data path; this needs no root.

@@ -74,7 +74,9 @@ def ask(handle: Handle, searcher: Searcher, query: Query, options: Options, *, b
     generation = searcher.generation
     plus, avoided = ([as_query(part) for part in parts] for parts in (options.plus, options.avoid))
     _check_size([query, *plus, *avoided], options)
-    parsed = syntax.parse(query.text, generation.parts) if options.syntax and query.text else syntax.Parsed()
+    parsed = syntax.Parsed()
+    if options.syntax and query.text:
+        parsed = syntax.parse(query.text, generation.parts, resolve_folders=options.resolve_folders)
     wanted = [replace(query, text=" ".join(parsed.wanted)) if parsed.conditions else query, *plus]
     parts = [(part, part.weight) for part in wanted] + [(part, -part.weight) for part in avoided]
 

@@ -42,6 +42,7 @@ class Handle:
         self._searcher: Searcher | None = None
         self._state = b"", b""  # of the files that the searcher was made from
         self._sense_reader: SenseReader | None = None
+        self._searches: set[int] = set()  # the threads that are searching
         self._lock = threading.RLock()
 
     def exists(self) -> bool:
@@ -84,9 +85,18 @@ class Handle:
                 self._choice = asked
             return self._choice
 
+    @contextmanager
+    def searching(self) -> Iterator[None]:
+        """Marks a search as running."""
+        self._searches.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._searches.discard(threading.get_ident())
+
     def encoder(self, *, bulk: bool) -> Encoder:
-        """For `bulk` work each call takes one core; otherwise one call spreads over several."""
-        threads = 1 if bulk else min(QUERY_THREADS, cores())
+        """For `bulk` work, or while searches overlap, each call takes one core; otherwise it spreads over several."""
+        threads = 1 if bulk or len(self._searches) > 1 else min(QUERY_THREADS, cores())
         with self._lock:
             if threads not in self._encoders:
                 self._encoders[threads] = self.choice().load(self.reporter, threads)

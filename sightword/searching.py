@@ -37,6 +37,7 @@ class Ranking(TypedDict, total=False):
     annotated: Sequence[str]  # keep pictures that the models gave each of these words
     tags: Sequence[str]  # keep documents that have each
     folder: Folder | Sequence[Folder]  # keep documents below any
+    resolve_folders: bool  # False takes a folder as it is written, and never looks at the disk
     kind: str | None  # picture, text, bare, text-only or both
     since: str | int | date | None  # keep documents whose `date` lies between these two
     until: str | int | date | None
@@ -76,7 +77,9 @@ class Searching:
             raise SightwordError("Give the picture inside the Query, or in plus=.")
         settings = _options(top, where, options)
         query = text if isinstance(text, Query) else Query(text, image)
-        return page_of(ask(self._handle, self._searcher(settings), query, settings, bulk=False), settings, query.text)
+        with self._handle.searching():
+            asked = ask(self._handle, self._searcher(settings), query, settings, bulk=False)
+            return page_of(asked, settings, query.text)
 
     def search_many(
         self,

@@ -2,12 +2,16 @@
 
 import base64
 import io
+from typing import TYPE_CHECKING
 
 from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.errors import UnreadableError
 
+if TYPE_CHECKING:
+    from sightword_engine.pictures import PictureData
 
-def thumbnail(image: ImageInput | None, side: int, format: str = "JPEG") -> bytes | None:
+
+def thumbnail(image: "ImageInput | PictureData | None", side: int, format: str = "JPEG") -> bytes | None:
     """At most `side` pixels either way. None if the picture has no file, or can no longer be read."""
     from PIL import Image
 
@@ -16,7 +20,7 @@ def thumbnail(image: ImageInput | None, side: int, format: str = "JPEG") -> byte
     if image is None or isinstance(image, EncodedPicture):
         return None
     try:
-        picture = PictureData(image).pixels(side).copy()
+        picture = (image if isinstance(image, PictureData) else PictureData(image)).pixels(side).copy()
     except UnreadableError:
         return None
     picture.thumbnail((side, side))

@@ -26,7 +26,9 @@ def commonest_values(parts: Sequence[Part]) -> dict[str, list[str]]:
             if prefix != FOLDERS and counts[start:at].any():
                 best = texts.start + largest(counts[texts.start : texts.stop], MAX_VALUES)
                 own = {values.keys.blob(key)[len(prefix + TEXT) :]: int(counts[key]) for key in best}
-                found[prefix[:-1]].update({text: count for text, count in own.items() if count and len(text) <= LONGEST})
+                found[prefix[:-1]].update(
+                    {text: count for text, count in own.items() if count and len(text) <= LONGEST}
+                )
     return {_text(name): [_text(text) for text, _ in found[name].most_common(MAX_VALUES)] for name in sorted(found)}
 
 

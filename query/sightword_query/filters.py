@@ -29,7 +29,7 @@ def conditions(options: Options, parts: Sequence[Part]) -> list[Condition]:
     found += [has_words([terms(phrase)], OWN_FIELDS) for phrase in options.phrases]
     found += [has_words([terms(word)], [ANNOTATIONS]) for word in options.annotated]
     if options.folder:
-        found.append(in_folders(options.folder))
+        found.append(in_folders(options.folder, resolve=options.resolve_folders))
     if options.kind:
         found.append(of_kind(options.kind))
     if options.since is not None or options.until is not None:
@@ -54,9 +54,11 @@ def has_words(choices: list[list[str]], places: Sequence[str]) -> Condition:
     return lambda segment: marked(segment, [segment.safe_phrases.rows(choices, places)])
 
 
-def in_folders(folders: Iterable[str | os.PathLike[str]]) -> Condition:
-    """In one of these, at any depth."""
-    spellings = (form(os.path.expanduser(folder)) for folder in folders for form in (os.path.abspath, os.path.realpath))
+def in_folders(folders: Iterable[str | os.PathLike[str]], *, resolve: bool) -> Condition:
+    """In one of these, at any depth. To `resolve` one is to follow its ~, its links and the working folder."""
+    forms = os.path.abspath, os.path.realpath
+    resolved = (form(os.path.expanduser(folder)) for folder in folders for form in forms)
+    spellings = resolved if resolve else map(os.path.normpath, folders)
     return _has_keys([(key, key + PAST) for key in set(map(fields.folder_key, spellings))])
 
 

@@ -59,6 +59,7 @@ class Options:
     annotated: Sequence[str] = ()
     tags: Sequence[str] = ()
     folder: Sequence[str | os.PathLike[str]] = ()
+    resolve_folders: bool = True
     kind: str | None = None
     since: str | int | date | None = None
     until: str | int | date | None = None

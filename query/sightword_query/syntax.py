@@ -44,12 +44,12 @@ class Parsed:
     exact: bool = False  # whether it names words that a hit must have
 
 
-def parse(text: str, parts: Sequence[Part]) -> Parsed:
+def parse(text: str, parts: Sequence[Part], *, resolve_folders: bool = True) -> Parsed:
     """Loose words only rank; everything else filters too. What is not valid syntax is plain words."""
     typed = text.translate(QUOTES)
     if not ANY_SYNTAX.search(typed) or len(re.findall(r"[()]|[^\s()]+", typed)) > MAX_TOKENS:
         return Parsed([text])
-    reader = _Reader(parts)
+    reader = _Reader(parts, resolve_folders)
     reader.read_loose(_tree(typed, parts))
     return reader.parsed if reader.parsed.conditions else Parsed([text])
 
@@ -93,8 +93,8 @@ def _is_field(name: str, parts: Sequence[Part]) -> bool:
 class _Reader:
     """Walks Whoosh's tree."""
 
-    def __init__(self, parts: Sequence[Part]) -> None:
-        self._parts, self.parsed = parts, Parsed()
+    def __init__(self, parts: Sequence[Part], resolve_folders: bool) -> None:
+        self._parts, self._resolve_folders, self.parsed = parts, resolve_folders, Parsed()
 
     def read_loose(self, group: Any) -> None:
         for node in group:
@@ -136,7 +136,7 @@ class _Reader:
 
     def _field(self, name: str, text: str, *, is_pattern: bool) -> Condition:
         if name == "folder" and not filters.is_known(name, self._parts):
-            return filters.in_folders([text])
+            return filters.in_folders([text], resolve=self._resolve_folders)
         if name == "kind" and not filters.is_known(name, self._parts):
             if text.lower() not in KINDS:
                 raise SightwordError(f"There is no kind '{text}'. Choose from: {', '.join(KINDS)}.")

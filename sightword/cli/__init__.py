@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from sightword.cli import demo, evaluating, searching, upkeep, words
+from sightword.cli import demo, evaluating, searching, serving, upkeep, words
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
 
@@ -34,6 +34,7 @@ for command in (
     upkeep.learn,
     upkeep.check,
     upkeep.prepare,
+    serving.serve,
     demo.demo,
 ):
     app.command()(command)

@@ -36,13 +36,13 @@ Only = Annotated[
 ]
 
 
-def open_index(folder: Path | None, encoder: str | None = None) -> Index:
+def open_index(folder: Path | None, encoder: str | None = None, *, progress: bool = True) -> Index:
     """The index that the user means."""
     if folder is None:
         from platformdirs import user_data_path
 
         folder = user_data_path("sightword") / "index"
-    return Index(folder, encoder=encoder, progress=True)
+    return Index(folder, encoder=encoder, progress=progress)
 
 
 def parse_pairs(given: list[str] | None, option: str, example: str) -> dict[str, list[str]]:

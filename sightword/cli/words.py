@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 import typer
 
 from sightword.cli.options import AsJson, IndexFolder, open_index, print_json
 from sightword.index import Index
+from sightword.rows import regions_row
 from sightword.words import ANNOTATION_SIGNALS, NOTHING_TAUGHT
 from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.errors import SightwordError, storage_errors
@@ -48,7 +48,7 @@ def annotate(
         if overlay:
             _draw(_picture(index, id, indexed=not images), parts, id, overlay)
         if as_json:
-            print_json({"id": id, "words": [asdict(word) for word in own]} | (_regions_row(parts) if parts else {}))
+            print_json({"id": id, "words": [asdict(word) for word in own]} | (regions_row(parts) if parts else {}))
             continue
         print(printable(f"{id}  {_listed(own)}"))
         for part in parts:
@@ -132,15 +132,6 @@ def _picture(index: Index, name: str, *, indexed: bool = False) -> ImageInput:
 
 def _listed(words: list[Word]) -> str:
     return ", ".join(f"{word.word} {word.probability:.2f}" for word in words)
-
-
-def _regions_row(regions: list[Region]) -> dict[str, Any]:
-    """`patch_map` is a square grid over the picture, which holds each patch's position in `regions`."""
-    rows = [asdict(region.words[0]) if region.words else {} for region in regions]
-    return {
-        "regions": [row | {"area": region.area, "box": region.box} for row, region in zip(rows, regions, strict=True)],
-        "patch_map": np.argmax([region.mask for region in regions], axis=0).tolist(),
-    }
 
 
 def _draw(picture: ImageInput, regions: list[Region], id: str, folder: Path) -> None:

@@ -23,7 +23,9 @@ SAFE_HEADERS = [
     (b"referrer-policy", b"no-referrer"),
 ]
 READING_POSTS = {"/api/search", "/api/explain", "/api/annotate", "/api/senses"}  # any other POST is a write
-TOO_LARGE = f"The body is larger than the limit of {limits.BODY_BYTES >> 20} MB. Send less at once, or smaller pictures."
+TOO_LARGE = (
+    f"The body is larger than the limit of {limits.BODY_BYTES >> 20} MB. Send less at once, or smaller pictures."
+)
 
 
 def is_loopback(host: str | None) -> bool:

@@ -139,7 +139,9 @@ class Search(Asking):
     """Pictures to search for."""
     weight: float = 1
     """Of `q` and `image`, beside the further parts."""
-    where: Object[Annotated[dict[Text, Value | Bounds | Few[Value | Bounds]], Field(max_length=limits.ITEMS)] | Few[Text]] = {}
+    where: Object[
+        Annotated[dict[Text, Value | Bounds | Few[Value | Bounds]], Field(max_length=limits.ITEMS)] | Few[Text]
+    ] = {}
     """Fields with a value, a list of allowed values, or bounds. Or conditions, as in a URL."""
     plus: Few[Object[Part | Text]] = []
     """Further parts, all of which a hit must fit."""

@@ -64,7 +64,11 @@ async def _members(request: Request) -> dict[str, Any]:
 class _Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        return lambda request: handle(_Incoming(request))
+
+        async def handler(request: Request) -> Response:
+            return await handle(_Incoming(request))
+
+        return handler
 
 
 def router(tag: str) -> APIRouter:

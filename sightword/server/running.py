@@ -64,5 +64,7 @@ def _bound(host: str, port: int) -> socket.socket:
         listener.bind(address)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise SightwordError(f"Cannot listen on {host}, port {port}: {cause}. Give another --port or --host.") from error
+        raise SightwordError(
+            f"Cannot listen on {host}, port {port}: {cause}. Give another --port or --host."
+        ) from error
     return listener

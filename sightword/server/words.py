@@ -57,7 +57,9 @@ async def look(backend: Served, word: Text, terms: Annotated[int, Query(ge=1, le
 
     def work() -> dict[str, Any]:
         found = backend.index.look_up(word, terms)
-        return {"terms": [vars(term) | {"examples": [_example(backend, one) for one in term.examples]} for term in found]}
+        return {
+            "terms": [vars(term) | {"examples": [_example(backend, one) for one in term.examples]} for term in found]
+        }
 
     return await backend.reading.reply(work)
 
