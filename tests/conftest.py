@@ -1,11 +1,13 @@
 import json
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -84,6 +86,35 @@ def encoded(monkeypatch):
     seen, encode = [], Siglip.picture
     monkeypatch.setattr(Siglip, "picture", lambda self, image: (seen.append(image), encode(self, image))[1])
     return seen
+
+
+@contextmanager
+def serving(*arguments):
+    """The link that the real command prints. Ctrl-C must end it cleanly."""
+    command = [sys.executable, "-m", "sightword", "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0
+
+
+@pytest.fixture(scope="session")
+def server(sample, tmp_path_factory):
+    """A server on a copy of the sample index. Tests take out what they put in."""
+    import httpx
+
+    index = Index(shutil.copytree(sample.path, tmp_path_factory.mktemp("served") / "index"))
+    with serving("--index", index.path) as link:
+        url, token = link.split("/#token=")
+        with (
+            httpx.Client(base_url=url, timeout=60, trust_env=False) as reader,
+            httpx.Client(
+                base_url=url, timeout=60, trust_env=False, headers={"authorization": f"Bearer {token}"}
+            ) as writer,
+        ):
+            yield SimpleNamespace(index=index, link=link, url=url, token=token, reader=reader, writer=writer)
 
 
 def execute(database, statement):

@@ -1,13 +1,46 @@
+import os
 import re
+import shutil
+import subprocess
 from pathlib import Path
+
+import pytest
 
 from conftest import drawing, fill
 
+ROOT = Path(__file__).parents[1]
+FILES = {"Pictures/b.png": drawing("15"), "a.jpg": drawing("14"), "cave.jpg": drawing("02")}
 
-def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
-    manual = (Path(__file__).parents[1] / "docs/python.md").read_text()
-    files = {"Pictures/b.png": drawing("15"), "a.jpg": drawing("14"), "cave.jpg": drawing("02")}
-    monkeypatch.chdir(fill(tmp_path, files))
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
-    hit, word, sense = capsys.readouterr().out.splitlines()
-    assert (hit.split()[::2], word, sense) == (["a", "Regatta"], "sea", "bat.n.01")
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if blocks(page, "python")],
+    ids=os.path.basename,
+)
+def test_the_python_examples_run(page, index, server, tmp_path, monkeypatch, capsys):
+    """A page's examples run in turn. A `print` that ends in a comment prints what that says."""
+    index.path.rename(tmp_path / "photos.index")
+    monkeypatch.chdir(fill(tmp_path, FILES))
+    monkeypatch.setattr(os.path, "expanduser", lambda path: os.fspath(path).removeprefix("~/"))
+    names = {}
+    for example in blocks(page, "python"):
+        exec(example.replace("http://localhost:8000", server.url), names)
+        printed = capsys.readouterr().out.splitlines()
+        assert set(re.findall(r"print\(.*\)  # (.*)", example)) <= set(printed)
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+def test_the_http_examples_give_the_replies_shown(server, tmp_path):
+    """In a reply, … stands for anything."""
+    sessions = "".join(blocks(ROOT / "docs/server.md", "console"))
+    examples = re.findall(r"^\$ (curl (?:.*\\\n)*.*)\n([^$\n].*)?", sessions, re.MULTILINE)
+    assert len(examples) == sessions.count("curl ") > 5
+    for command, shown in examples:
+        script = command.replace("localhost:8000", server.url).replace("curl", "curl -sSf --noproxy '*'")
+        environment = os.environ | {"SIGHTWORD_TOKEN": server.token}
+        reply = subprocess.check_output(script, shell=True, cwd=fill(tmp_path, FILES), env=environment, text=True)
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), reply), (command, reply)

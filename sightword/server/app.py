@@ -51,6 +51,7 @@ def create_app(index: Index, token: str, *, private: bool = False, watch: bool =
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = backend

@@ -47,6 +47,7 @@ function entry({ word, pictures, reliability }) {
 
 async function allWords() {
   const words = (await get("dictionary")).words.filter((one) => !one.pruned);
+  words.sort((one, other) => (one.origin === "caption") - (other.origin === "caption"));
   if (!words.length) return el("p.empty", {}, "This collection has taught no words. Select a few pictures, and name them.");
   const entries = el("div.entries");
   const list = (typed) => {
@@ -55,7 +56,7 @@ async function allWords() {
   };
   list("");
   const oninput = ({ target }) => list(target.value.trim().toLowerCase());
-  const about = el("p.muted", {}, `${counted(words.length, "word")} learned from this collection, the most visual first.`);
+  const about = el("p.muted", {}, `${counted(words.length, "word")} learned from this collection: tags and names, then words of its text.`);
   const finder = el("input", { type: "search", placeholder: "Find a word", "aria-label": "Find a word", oninput });
   return [el("div.heading", {}, el("div", {}, el("h1", {}, "Dictionary"), about), finder), entries];
 }

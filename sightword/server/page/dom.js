@@ -49,7 +49,7 @@ export const iconButton = (name, title, onclick) => el("button", { title, onclic
 export const picture = (src, alt = "") =>
   el("img", { loading: "lazy", decoding: "async", alt, src, onerror: (event) => event.target.remove() });
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
+export const percent = (share) => (share > 0.995 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const lastName = (id) => id.split(/[\\/]/).at(-1) || id;
 
