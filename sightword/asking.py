@@ -10,7 +10,7 @@ from sightword_engine.store.generation import Generation, Place
 from sightword_engine.store.records import Record
 from sightword_query import syntax
 from sightword_query.cues import Cue, image_cue, mixed_cues, text_cue
-from sightword_query.feedback import feedback_cues, place_of
+from sightword_query.feedback import feedback_cues, new_tag_cues, place_of
 from sightword_query.filters import narrowed
 from sightword_query.hits import Context, Hits
 from sightword_query.options import Options, Query, as_query
@@ -79,13 +79,18 @@ def ask(handle: Handle, searcher: Searcher, query: Query, options: Options, *, b
     parts = [(part, part.weight) for part in wanted] + [(part, -part.weight) for part in avoided]
 
     texts = [(text, weight) for part, weight in parts if (text := " ".join((part.text or "").split()))]
+    cues = list[Cue]()
+    if generation.contents.new_tags and not options.only:
+        split = [(*new_tag_cues(text, generation), weight) for text, weight in texts]
+        cues = [replace(cue, weight=cue.weight * weight) for _, own, weight in split for cue in own]
+        texts = [(text, weight) for text, _, weight in split if text]
     text_cues = [replace(_text_cue(text, handle, searcher, options, bulk=bulk), weight=w) for text, w in texts]
     main = texts[0][0] if texts and texts[0][1] > 0 else ""
     if options.sense and not main:
         raise SightwordError(f"A sense needs its word. Add it to the query: {options.sense.partition('.')[0]}")
 
     liked, unliked = ([place_of(id, generation) for id in ids] for ids in (options.like, options.unlike))
-    cues = feedback_cues(liked, unliked, text_cues[0] if main else None, generation)
+    cues += feedback_cues(liked, unliked, text_cues[0] if main else None, generation)
     pictures, own_pictures = list[PictureEncoding](), list[Place]()
     for image, weight in ((image, weight) for part, weight in parts for image in part.pictures):
         digest, encoding = handle.encode_picture(image, bulk=bulk)

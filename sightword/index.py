@@ -51,7 +51,7 @@ class Index(Searching, Upkeep, Words, Senses):
         self.close()
 
     def close(self) -> None:
-        """Free the models. If `add` and `remove` have changed enough, the collection is learned anew first."""
+        """Free the models. If `add`, `remove` and `tag` have changed enough, the collection is learned anew first."""
         if self._refit_deferred and self._handle.exists():
             with self._handle.writer() as writer:
                 writer.publisher.publish()
@@ -95,7 +95,29 @@ class Index(Searching, Upkeep, Words, Senses):
         self._require()
         with self._handle.writer() as writer:
             self._refit_deferred = True
-            return writer.remove([ids] if isinstance(ids, str) else map(str, ids))
+            return writer.remove(_listed(ids))
+
+    def tag(self, ids: str | Iterable[str], name: str) -> int:
+        """Teach a name by examples, and count those that are new. On return, search finds their like by it."""
+        self._require()
+        with self._handle.writer() as writer:
+            self._refit_deferred = True
+            return writer.tag(_listed(ids), name)
+
+    def untag(self, ids: str | Iterable[str] | None, name: str) -> int:
+        """Undo `tag` for these documents, or with None for all, and count them."""
+        self._require()
+        with self._handle.writer() as writer:
+            self._refit_deferred = True
+            return writer.untag(None if ids is None else _listed(ids), name)
+
+    def taught(self) -> dict[str, list[str]]:
+        """Each name that `tag` has given, with the ids of its documents."""
+        taught: dict[str, list[str]] = {}
+        with self._handle.catalog() as catalog:
+            for row in (row for row in catalog.tags.all() if not row.waiting):
+                taught.setdefault(row.tag, []).append(row.id)
+        return taught
 
     def get(self, id: str) -> Document | None:
         """The document with this id, or None."""
@@ -111,3 +133,7 @@ class Index(Searching, Upkeep, Words, Senses):
 
     def __bool__(self) -> bool:
         return True
+
+
+def _listed(ids: str | Iterable[str]) -> list[str]:
+    return [ids] if isinstance(ids, str) else list(map(str, ids))

@@ -18,6 +18,7 @@ from sightword_engine.store import generation
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.generation import Contents, Generation, Part, StaleGenerationError
+from sightword_indexer import tagging
 from sightword_indexer.batch import Batch
 from sightword_indexer.encoding import DocumentEncoder
 from sightword_indexer.lessons import Label, takes_something_back, tally, teaches_something
@@ -48,6 +49,7 @@ class Publisher:
         If the models are out of date and the collection has at most `refit_up_to` documents, they
         are fitted again. Otherwise the changes are folded in, at a cost that follows their number.
         """
+        tagging.follow(self.catalog, self.encodings)
         try:
             current = generation.load(self.folder)
         except StaleGenerationError:
@@ -70,7 +72,9 @@ class Publisher:
         if len(wanted) <= refit_up_to and contents.changes and self._out_of_date(contents, vocabulary, wanted):
             self.refit()
         elif changes:
-            generation.publish(self.folder, replace(contents, segments=self._fold_in(parts, pending, current.models)))
+            segments = self._fold_in(parts, pending, current.models)
+            new_tags = self.catalog.tags.newer_than(contents.fitted_up_to)
+            generation.publish(self.folder, replace(contents, segments=segments, new_tags=new_tags))
 
     def refit(self, *, tidy: bool = True) -> None:
         """Fit the models anew and rebuild everything derived, without opening a picture.

@@ -28,9 +28,8 @@ def repair(writer: Writer, *, force: bool) -> list[str]:
     A picture that can no longer be read is taken out of its document only with `force`.
     """
     own, publisher = writer.catalog, writer.publisher
-    lacking = [
-        record for record in own.records(own.revisions()) if not all(map(publisher.encodings.get, record.digests))
-    ]
+    records = own.records(own.revisions(), tagged=False)
+    lacking = [record for record in records if not all(map(publisher.encodings.get, record.digests))]
     findings = [f"{len(lacking):,} documents lacked the encoding of a picture"] * bool(lacking)
     encoded = in_parallel(lambda record: writer.encoder.encode(record.document, record.names), lacking)
     for record, failures in writer.reporter.track(encoded, "Encoding", len(lacking), "documents"):

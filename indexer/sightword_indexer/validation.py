@@ -38,7 +38,7 @@ def checked(document: Document, place: str) -> Document:
         captions=[_text(caption, "a caption", place) for caption in document.captions],
         title=_text(document.title, "title", place),
         text=_text(document.text, "text", place),
-        tags=_tags(document.tags, place),
+        tags=read_tags(document.tags, place),
         fields=_fields(document.fields, place),
     )
 
@@ -63,7 +63,8 @@ def split_list(cell: str) -> list[str]:
     return [item.strip() for item in re.split(r"[,;|]", cell)]
 
 
-def _tags(value: Any, place: str) -> list[str]:
+def read_tags(value: Any, place: str) -> list[str]:
+    """From a list, or from one cell."""
     listed = value if isinstance(value, list | tuple | set) else split_list(_text(value, "tags", place))
     return [tag for item in listed if (tag := _text(item, "a tag", place).strip())]
 

@@ -22,6 +22,7 @@ from sightword_engine.store import generation
 from sightword_engine.store.catalog import ADDED, Catalog, Source
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.records import Record
+from sightword_indexer import tagging
 from sightword_indexer.encoding import DocumentEncoder
 from sightword_indexer.publishing import REFIT_SHARE, Publisher
 from sightword_indexer.validation import checked
@@ -57,9 +58,15 @@ class Writer:
 
     def remove(self, ids: Iterable[str]) -> int:
         """Remove documents for good, and count those that there were."""
-        removed = sum(map(self.catalog.remove, ids))
-        self._publish_quickly(removed)
-        return removed
+        return self._publish_quickly(sum(map(self.catalog.remove, ids)))
+
+    def tag(self, ids: Iterable[str], name: str) -> int:
+        """Tag documents, and count those that did not have the tag."""
+        return self._publish_quickly(tagging.give(self.catalog, ids, name))
+
+    def untag(self, ids: Iterable[str] | None, name: str) -> int:
+        """Take a tag from some documents or from all, and count those that had it."""
+        return self._publish_quickly(tagging.take(self.catalog, ids, name))
 
     def move(self, old: Source, new: Source) -> None:
         """Point a source at another place. The caller commits."""
@@ -97,10 +104,11 @@ class Writer:
             self.claim(document.id, ADDED)
             yield document
 
-    def _publish_quickly(self, changes: int) -> None:
+    def _publish_quickly(self, changes: int) -> int:
         """Commit and publish. A refit is allowed only where the change itself is of that size."""
         self.catalog.commit()
         self.publisher.publish(refit_up_to=max(QUICK_REFIT, changes / REFIT_SHARE))
+        return changes
 
 
 @contextmanager
@@ -114,7 +122,7 @@ def open_writer(folder: Path, choice: EncoderChoice, encoder: Encoder, reporter:
             generation.publish(folder, generation.Contents())
             Encodings(folder, choice.key, create=True).close()
             Catalog.create(folder, choice)
-        catalog = stack.enter_context(closing(Catalog(folder)))
+        catalog = stack.enter_context(closing(Catalog(folder, writing=True)))
         catalog.encoder().require(choice, folder)
         encodings = stack.enter_context(closing(Encodings(folder, choice.key, create=True)))
         documents = DocumentEncoder(encoder, encodings)

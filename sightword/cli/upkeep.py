@@ -97,18 +97,19 @@ def remove(
     Example: sightword remove ~/Pictures/blurry.jpg
     """
     with open_index(folder) as opened:
-        removed = sum(map(opened.remove_source, ids)) if source else opened.remove([_full_id(opened, id) for id in ids])
+        removed = sum(map(opened.remove_source, ids)) if source else opened.remove([full_id(opened, id) for id in ids])
     if as_json:
         print_json({"removed": removed})
     else:
         print(f"Removed {removed:,}.")
 
 
-def _full_id(opened: Index, id: str) -> str:
+def full_id(opened: Index, id: str) -> str:
+    """A file may be named by a relative path."""
     for spelling in (id, os.path.abspath(id)):
         if opened.get(spelling):
             return spelling
-    raise SightwordError(f"There is no document '{id}', so nothing was removed. `search` shows ids.")
+    raise SightwordError(f"There is no document '{id}', so nothing was changed. `search` shows ids.")
 
 
 def move(

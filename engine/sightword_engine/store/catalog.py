@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.store.database import connect, from_column, to_column
 from sightword_engine.store.records import Record
 from sightword_engine.store.reports import Problem
+from sightword_engine.store.tags import OF_DOCUMENT, Tags
 
 FORMAT = 1
 FILE = "catalog.sqlite"
@@ -36,7 +37,7 @@ CREATE TABLE removals (source INTEGER, name BLOB, stamp TEXT, PRIMARY KEY (sourc
 CREATE TABLE problems (source INTEGER, name BLOB, stamp TEXT, place BLOB, cause BLOB, PRIMARY KEY (source, name));
 INSERT INTO sources (key, kind, location) VALUES (0, 'add', x'');
 """
-RECORDS = "SELECT id, body, kind, location FROM documents JOIN sources ON sources.key = source"
+RECORDS = f"SELECT id, body, kind, location, {OF_DOCUMENT} FROM documents JOIN sources ON sources.key = source"
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ ADDED = Source("add", "")
 class Catalog:
     """One connection. Changes become durable on `commit`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, writing: bool = False) -> None:
         if not (folder / FILE).is_file():
             raise SightwordError(f"There is no index in {folder}. Make one with: sightword index FOLDER")
         self._database = connect(folder / FILE)
@@ -91,6 +92,7 @@ class Catalog:
             if found < FORMAT:
                 raise sqlite3.DatabaseError(f"{FILE} is not a catalog")
             raise SightwordError(f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade Sightword.")
+        self.tags = Tags(self._database, writing=writing)
 
     @staticmethod
     def create(folder: Path, encoder: EncoderChoice) -> None:
@@ -148,10 +150,18 @@ class Catalog:
         """The same in order of id, which does not depend on the order in which documents came."""
         return self._numbers("SELECT revision FROM documents ORDER BY id")
 
-    def records(self, revisions: Array) -> Iterator[Record]:
-        """The documents at these revisions."""
+    def records(self, revisions: Array, *, tagged: bool = True) -> Iterator[Record]:
+        """The documents at these revisions; unless `tagged`, as their sources gave them."""
         for revision in revisions.tolist():
-            yield _record(*self._database.execute(f"{RECORDS} WHERE revision = ?", [revision]).fetchone())
+            *row, tags = self._database.execute(f"{RECORDS} WHERE revision = ?", [revision]).fetchone()
+            yield _record(*row, tags=tags if tagged else None)
+
+    def touch(self, id: str) -> None:
+        """Give a document a new revision, so that it is published again with its tags as they are now."""
+        execute, latest = self._database.execute, "(SELECT last_revision FROM settings)"
+        execute("UPDATE settings SET last_revision = last_revision + 1")
+        execute(f"UPDATE documents SET revision = {latest} WHERE id = ?", [to_column(id)])
+        execute(f"UPDATE tags SET revision = {latest} WHERE id = ? AND NOT waiting", [to_column(id)])
 
     def stamps(self, source: Source) -> dict[str, str]:
         """The stamp of each of a source's documents, by name."""
@@ -188,6 +198,7 @@ class Catalog:
             "INSERT OR IGNORE INTO removals SELECT source, name, stamp FROM documents WHERE id = ? AND source",
             [to_column(id)],
         )
+        self._database.execute("DELETE FROM tags WHERE id = ?", [to_column(id)])
         return self._database.execute("DELETE FROM documents WHERE id = ?", [to_column(id)]).rowcount > 0
 
     def removals(self, source: Source) -> dict[str, str]:
@@ -280,6 +291,12 @@ class Catalog:
         return np.fromiter((number for (number,) in self._database.execute(query)), "i8")
 
 
-def _record(id: bytes, body: bytes, kind: str, location: bytes) -> Record:
+def _record(id: bytes, body: bytes, kind: str, location: bytes, tags: str | None) -> Record:
     source = Source(kind, from_column(location))
-    return Record.from_json(from_column(id), from_column(body), source.root, source.top)
+    record = Record.from_json(from_column(id), from_column(body), source.root, source.top)
+    if not tags:
+        return record
+    own = record.document.tags
+    given = (from_column(bytes.fromhex(tag)) for tag in tags.split(","))
+    new = sorted(tag for tag in given if tag.casefold() not in map(str.casefold, own))
+    return replace(record, document=replace(record.document, tags=[*own, *new]))

@@ -42,6 +42,7 @@ class Contents:
     fitted_up_to: int = 0  # the newest revision among them
     changes: int = 0  # documents added, changed or removed since
     unlearn: bool = False  # whether a learned word has lost its pictures since
+    new_tags: list[str] = field(default_factory=list)  # given by hand since
     layout: int = LAYOUT
 
 
