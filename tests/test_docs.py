@@ -21,14 +21,13 @@ def blocks(page, language):
     [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if blocks(page, "python")],
     ids=os.path.basename,
 )
-def test_the_python_examples_run(page, index, server, tmp_path, monkeypatch, capsys):
+def test_the_python_examples_run(page, index, tmp_path, monkeypatch, capsys):
     """A page's examples run in turn. A `print` that ends in a comment prints what that says."""
     index.path.rename(tmp_path / "photos.index")
     monkeypatch.chdir(fill(tmp_path, FILES))
-    monkeypatch.setattr(os.path, "expanduser", lambda path: os.fspath(path).removeprefix("~/"))
     names = {}
     for example in blocks(page, "python"):
-        exec(example.replace("http://localhost:8000", server.url), names)
+        exec(example.replace("~/", ""), names)
         printed = capsys.readouterr().out.splitlines()
         assert set(re.findall(r"print\(.*\)  # (.*)", example)) <= set(printed)
 

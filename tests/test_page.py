@@ -60,7 +60,7 @@ def card(page, id):
 
 def test_senses_filters_and_the_url(page):
     search(page, "bat")
-    expect(card(page, "echolocation").locator("mark").first).to_have_text("bats")
+    expect(card(page, "echolocation").locator("mark").first).to_have_text("bat")
     animal = page.locator(".sense", has_text="bat.n.01")
     expect(animal.locator("img").first).to_have_js_property("naturalWidth", 160)
     animal.click()

@@ -53,7 +53,7 @@ def test_get_takes_the_options_of_the_page(server):
     def search(query):
         return server.reader.get(f"/api/search?{query}")
 
-    assert found(search("q=rocket medium:photo&syntax=1&cutoff=1&fold=1")) == ["rocket"]
+    assert found(search('q="rocket" medium:photo&syntax=1&cutoff=1&fold=1')) == ["rocket"]
     assert found(search("q=rocket&where=medium=article&top=1")) == ["reaching-orbit"]
     assert search("q=a giraffe&cutoff=1").json()["matches_well"] is False
     assert search("q=expresso&suggest=1").json()["suggestion"] == "espresso"

@@ -36,7 +36,9 @@ async def change(backend: Served, id: str, given: Change) -> Json:
 
     def write() -> dict[str, Any]:
         record = backend.record(id)
-        document = _changed(record.document, given)
+        taught = {name for name, ids in backend.index.taught().items() if id in ids}  # these are kept apart
+        own = replace(record.document, tags=[tag for tag in record.document.tags if tag not in taught])
+        document = _changed(own, given)
         for picture, digest in zip(document.pictures, record.digests, strict=False):
             if isinstance(picture, str):  # it is read again, and must not bring in another file
                 as_indexed(picture, digest)

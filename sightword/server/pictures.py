@@ -1,5 +1,6 @@
 """The route that shows pictures."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -11,7 +12,6 @@ from sightword.server import limits
 from sightword.server.backend import Served
 from sightword.server.routing import router
 from sightword.thumbnails import thumbnail
-from sightword_engine.documents import ImageInput
 from sightword_engine.errors import UnreadableError
 from sightword_engine.pictures import PictureData
 from sightword_engine.store.records import Record
@@ -41,7 +41,9 @@ async def show(
         headers = {"etag": f'"{digest}-{size}"', "cache-control": f"private, {keep}"}
         if headers["etag"] in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
-        drawn = (_kept if size <= SIDE else _drawn)(record.document.pictures[picture], digest, size)
+        if not isinstance(file := record.document.pictures[picture], str):
+            raise HTTPException(404, "That picture has no file, and the index keeps no copy. Index a file to see it.")
+        drawn = (_kept if size <= SIDE else _drawn)(file, digest, size)
         return Response(drawn, headers=headers, media_type="image/jpeg")
 
     return await backend.drawing.run(draw)
@@ -55,22 +57,18 @@ def thumbnail_url(record: Record, number: int) -> str | None:
     return f"/api/thumbnail?id={id}&picture={number}&v={record.digests[number][:VERSION]}"
 
 
-def as_indexed(picture: ImageInput, digest: str) -> PictureData:
+def as_indexed(file: str, digest: str) -> PictureData:
     """The content of a recorded file. Whatever has taken its place since, such as a link, has another digest."""
-    if not isinstance(picture, str):
-        raise HTTPException(404, "That picture has no file, and the index keeps no copy. Index a file to see it.")
-    try:
-        if (data := PictureData(picture)).digest() == digest:
+    with suppress(UnreadableError):
+        if (data := PictureData(file)).digest() == digest:
             return data
-    except UnreadableError:
-        pass
-    raise HTTPException(404, f"{picture} has changed or gone since it was indexed. Index it again.")
+    raise HTTPException(404, f"{file} has changed or gone since it was indexed. Index it again.")
 
 
-def _drawn(picture: ImageInput, digest: str, size: int) -> bytes:
-    if drawn := thumbnail(as_indexed(picture, digest), size):
+def _drawn(file: str, digest: str, size: int) -> bytes:
+    if drawn := thumbnail(as_indexed(file, digest), size):
         return drawn
-    raise HTTPException(404, f"{picture!s} cannot be decoded here. Find out why with: sightword annotate FILE")
+    raise HTTPException(404, f"{file} cannot be decoded here. Find out why with: sightword annotate FILE")
 
 
 _kept = lru_cache(KEPT)(_drawn)

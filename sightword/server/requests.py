@@ -75,9 +75,9 @@ class Asking(Strict):
 
     q: Text | None = None
     """The words to search for."""
-    top: int = Field(10, ge=1, le=limits.TOP)
+    top: int = Field(default=10, ge=1, le=limits.TOP)
     """How many hits."""
-    offset: int = Field(0, ge=0, le=limits.OFFSET)
+    offset: int = Field(default=0, ge=0, le=limits.OFFSET)
     """Hits to pass over."""
     like: Many[str] = []
     """Ids of relevant documents."""
@@ -191,7 +191,7 @@ class AboutPicture(Strict):
     """A picture."""
     id: str | None = None
     """Or the document that has it."""
-    picture: int = Field(0, ge=0)
+    picture: int = Field(default=0, ge=0)
     """Which of that document's pictures."""
 
     @model_validator(mode="after")
@@ -202,7 +202,7 @@ class AboutPicture(Strict):
 
 
 class Annotating(AboutPicture):
-    words: int = Field(5, ge=1, le=limits.WORDS)
+    words: int = Field(default=5, ge=1, le=limits.WORDS)
     regions: bool = False
     """Label the regions too."""
     only: Literal["learned", "dictionary", "translation", "embedding"] | None = None

@@ -33,9 +33,9 @@ class _Incoming(Request):
     def query_params(self) -> QueryParams:
         query = self.scope["query_string"].decode(errors="replace")
         try:
-            return QueryParams(parse_qsl(query, keep_blank_values=True, errors="surrogatepass"))  # type: ignore[arg-type]
+            return QueryParams(parse_qsl(query, keep_blank_values=True, errors="surrogatepass"))
         except UnicodeDecodeError:  # the bytes of a file name that is not UTF-8
-            return QueryParams(parse_qsl(query, keep_blank_values=True, errors="surrogateescape"))  # type: ignore[arg-type]
+            return QueryParams(parse_qsl(query, keep_blank_values=True, errors="surrogateescape"))
 
     async def json(self) -> Any:
         body = await self.body()

@@ -38,8 +38,9 @@ class PhraseIndex:
     @classmethod
     def of(cls, documents: Iterable[Mapping[str, list[str]]], annotations: Blobs | None) -> "PhraseIndex":
         """Index the terms of each document's text, names and title, and its annotations."""
-        from whoosh import analysis, fields, index
+        from whoosh import analysis, fields, index, util
 
+        util.random = secrets.SystemRandom()  # else naming its files draws on the generator of the host program
         spaces = analysis.SpaceSeparatedTokenizer()
         schema = fields.Schema(**{name: fields.TEXT(analyzer=spaces) for name in (*OWN_FIELDS, "title", ANNOTATIONS)})
         with tempfile.TemporaryDirectory() as folder:
