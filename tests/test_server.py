@@ -224,6 +224,12 @@ def test_a_large_body_is_refused_before_it_ends(server):
     assert server.reader.post("/api/search", content="[" * 100_000).status_code == 400
 
 
+def test_endless_headers_are_cut_off(server):
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=30) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nname: ".ljust(limits.HEADER_BYTES + 1, b"a"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
+
+
 def test_generated_requests_get_the_documented_replies(server):
     """The writes are left out: each would refit the index."""
     reference = schemathesis.openapi.from_dict(server.reader.get("/openapi.json").json())

@@ -8,7 +8,7 @@ import typer
 from sightword.cli.options import IndexFolder, open_index
 from sightword_engine.errors import SightwordError
 
-NEEDED = ("fastapi", "uvicorn", "python_multipart", "watchfiles")
+NEEDED = ("fastapi", "httptools", "uvicorn", "python_multipart", "watchfiles")
 
 
 def serve(

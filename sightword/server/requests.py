@@ -2,13 +2,14 @@
 
 import base64
 import json
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
 
 from sightword.server import limits
+from sightword.words import ANNOTATION_SIGNALS
 from sightword_query.fusion import SIGNALS
-from sightword_query.options import KINDS, as_list
+from sightword_query.options import KINDS, MAX_WEIGHT, as_list
 
 Item = TypeVar("Item")
 
@@ -43,6 +44,7 @@ Text = Annotated[str, PlainValidator(_short), WithJsonSchema({"type": "string", 
 Few = Annotated[list[Item], Field(max_length=limits.ITEMS), BeforeValidator(as_list)]
 Many = Annotated[list[Item], Field(max_length=limits.DOCUMENTS), BeforeValidator(as_list)]
 Object = Annotated[Item, BeforeValidator(_from_form)]
+Weight = Annotated[float, Field(ge=1 / MAX_WEIGHT, le=MAX_WEIGHT)]
 Value = Text | bool | int | float
 
 
@@ -67,7 +69,7 @@ class Bounds(Strict):
 class Part(Strict):
     text: Text | None = None
     image: Few[Picture] = []
-    weight: float = 1
+    weight: Weight = 1
 
 
 class Asking(Strict):
@@ -137,7 +139,7 @@ class Search(Asking):
 
     image: Few[Picture] = []
     """Pictures to search for."""
-    weight: float = 1
+    weight: Weight = 1
     """Of `q` and `image`, beside the further parts."""
     where: Object[
         Annotated[dict[Text, Value | Bounds | Few[Value | Bounds]], Field(max_length=limits.ITEMS)] | Few[Text]
@@ -205,7 +207,7 @@ class Annotating(AboutPicture):
     words: int = Field(default=5, ge=1, le=limits.WORDS)
     regions: bool = False
     """Label the regions too."""
-    only: Literal["learned", "dictionary", "translation", "embedding"] | None = None
+    only: Annotated[str, _one_of(ANNOTATION_SIGNALS)] | None = None
 
 
 class Disambiguating(AboutPicture):

@@ -8,8 +8,10 @@ from contextlib import suppress
 from urllib.parse import quote
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from sightword.index import Index
+from sightword.server import limits
 from sightword.server.app import create_app
 from sightword.server.guard import is_loopback
 from sightword_engine.errors import SightwordError
@@ -17,6 +19,26 @@ from sightword_engine.reporting import printable
 
 SWITCH_SECONDS = 0.0005  # a search takes the interpreter back hundreds of times from a busy writer
 GRACE_SECONDS = 5
+
+
+class _Http(HttpToolsProtocol):
+    """httptools is quick, but would gather headers without end."""
+
+    _gathered = 0  # bytes since the last piece of a body
+
+    def data_received(self, data: bytes) -> None:
+        self._gathered += len(data)
+        super().data_received(data)
+        if self._gathered > limits.HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"The headers are longer than the limit of {limits.HEADER_BYTES >> 10} KB.")
+
+    def on_body(self, body: bytes) -> None:
+        self._gathered = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._gathered = 0
+        super().on_message_complete()
 
 
 def run(index: Index, host: str, port: int, token: str | None, *, private: bool, watch: bool) -> None:
@@ -34,9 +56,10 @@ def run(index: Index, host: str, port: int, token: str | None, *, private: bool,
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()
         listener.listen()
-        print(link(address, port, token), flush=True)
+        print(_link(address, port, token), flush=True)
         config = uvicorn.Config(
             app,
+            http=_Http,
             ws="none",
             log_level="warning",
             access_log=False,
@@ -49,7 +72,7 @@ def run(index: Index, host: str, port: int, token: str | None, *, private: bool,
             uvicorn.Server(config).run([listener])
 
 
-def link(address: str, port: int, token: str) -> str:
+def _link(address: str, port: int, token: str) -> str:
     """The token is in the fragment, which a browser sends nowhere."""
     name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
     return f"http://{name}:{port}/#token={quote(token, safe='')}"

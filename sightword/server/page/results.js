@@ -58,6 +58,7 @@ async function load(own) {
   }
   const shown = new Set(own.hits.map((hit) => hit.id)); // the index may have changed between two pages
   for (const hit of reply.hits.filter(({ id }) => !shown.has(id))) {
+    if (own.state.like.length) hit.highlights = []; // a liked text lends the query too many words to mark
     const position = own.hits.push({ ...hit, request, scored: own.scored }) - 1;
     $("grid").append(card(hit, () => open(position), own));
   }
