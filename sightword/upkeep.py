@@ -8,7 +8,6 @@ import numpy as np
 from sightword.handle import Handle
 from sightword_engine import wordnet
 from sightword_engine.errors import SightwordError, storage_errors
-from sightword_engine.store.catalog import FORMAT
 from sightword_engine.store.reports import Status
 
 
@@ -39,7 +38,7 @@ class Upkeep:
                 sources={str(source): count for source, count in catalog.sources().items()},
                 skipped=catalog.problems(),
                 encoder=catalog.encoder().name,
-                format=FORMAT,
+                format=catalog.format,
                 bytes=sum(
                     path.stat().st_size
                     for pattern in ("*.sqlite", "*/*.safetensors")

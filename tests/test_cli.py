@@ -19,7 +19,7 @@ def test_index_search_status_and_remove(index, tmp_path):
     assert "bad.jpg" in result.stderr
     (hit,) = json_lines(sightword("search", "a", "sailing", "ship", "--top", "1", "--json", **at))
     assert (hit["id"], 0 < hit["score"] < 1) == (str(folder / "my boat.png"), True)
-    assert sightword("search", "--image", drawing("15"), "--paths", **at).stdout.splitlines()[0] == str(
+    assert sightword("search", "--image", drawing("15"), "--self", "--paths", **at).stdout.splitlines()[0] == str(
         folder / "b.png"
     )
     sightword("remove", folder / "b.png", **at)

@@ -11,6 +11,8 @@ from PIL import Image
 
 from conftest import drawing, fill, json_lines, sightword
 from sightword import Document
+from sightword_engine import wordnet
+from sightword_engine.files import cache_folder
 
 
 def test_parts_filters_and_syntax(sample):
@@ -29,9 +31,10 @@ def test_an_absent_thing_is_said_to_be_absent(sample):
     assert (result.stdout, "Nothing matches well" in result.stderr) == ("", True)
 
 
-def test_a_folder_is_searched_in_one_step_with_an_index_of_its_own(tmp_path):
+def test_a_folder_is_searched_in_one_step_with_an_index_of_its_own(tmp_path, sample):
     folder = fill(tmp_path / "notes", {"two\nlines.txt": "oak tree", "copy.txt": "oak tree", "b.txt": "elm"})
     at = {"SIGHTWORD_CACHE": str(tmp_path / "cache"), "SIGHTWORD_INDEX": str(tmp_path / "users")}
+    fill(tmp_path / "cache", {wordnet.FILE: cache_folder() / wordnet.FILE})
     search = ("search", "oak", "--in", folder, "--encoder", "classic", "--only", "lexical")
     assert sightword(*search, "-0", **at).stdout.split("\0") == [f"{folder}/copy.txt", f"{folder}/two\nlines.txt", ""]
     assert "(and 1 like it)" in sightword(*search, **at).stdout

@@ -135,7 +135,7 @@ def test_the_classic_encoder_learns_words_without_a_download(patches):
         colours = [word.word for word in words if word.word in COLOURS]
         assert set(colours[:2]) == set(made[int(id)][1].split()) & COLOURS.keys()
     assert all("blue" in made[int(hit.id)][1] for hit in index.search("blue", top=30))
-    assert index.search(image=made[85][0])[0].id == "85"
+    assert index.search(image=made[85][0], include_examples=True)[0].id == "85"
 
 
 def test_colours_are_visual_and_filler_is_pruned_but_a_tag_never_is(patches):

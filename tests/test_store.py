@@ -13,10 +13,10 @@ import safetensors.numpy
 from PIL import Image
 
 from conftest import CORPUS, drawing, execute, fill, ids
-from sightword import Document, Index, SightwordError
+from sightword import Document, Index, Range, SightwordError
 from sightword_engine.store import generation, packing, vectors
 from sightword_engine.store.packing import Blobs
-from sightword_indexer import writer
+from sightword_indexer import publishing, writer
 
 
 def test_add_replaces_by_id_and_get_returns_it(index):
@@ -31,7 +31,11 @@ def test_add_replaces_by_id_and_get_returns_it(index):
 def test_a_picture_from_memory_survives_an_edit(index):
     index.add([Document("a", image=Image.open(drawing("14"))), Document("b", image=drawing("15").read_bytes())])
     index.add([dataclasses.replace(index.get("a"), tags=["holiday"])])
-    assert index.search("a sailing boat")[0].id == index.search(image=index.get("a").image)[0].id == "a"
+    assert (
+        index.search("a sailing boat")[0].id
+        == index.search(image=index.get("a").image, include_examples=True)[0].id
+        == "a"
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,8 @@ def test_faiss_candidates_agree_with_scoring_everything(index, sample, monkeypat
     searches = [{"text": "a tabby cat"}, {"image": drawing("05")}, {"text": "bat", "where": {"n": list(range(15))}}]
     exact = [index.search(**search) for search in searches]
     monkeypatch.setattr(vectors, "EXHAUSTIVE_LIMIT", 100)
-    monkeypatch.setattr("sightword_query.blocks.SAMPLE", 200)
+    monkeypatch.setattr("sightword_query.proposing.FEW_ALLOWED", 100)
+    monkeypatch.setattr("sightword_query.blocks.SAMPLE", 400)
     index.learn()
     assert len(generation.load(index.path).parts[0].segment.pictures.approximate)
     for search, hits in zip(searches, exact, strict=True):  # the thirty copies of a document tie
@@ -87,6 +92,26 @@ def test_faiss_candidates_agree_with_scoring_everything(index, sample, monkeypat
             id.rpartition("-")[0] for id in ids(hits)
         ]
     assert ids(index.search("a cat", where={"n": 7, "tags": "garden"})) == ["dahlia-7"]
+
+
+def test_a_segment_built_in_pieces_by_other_processes_is_the_same(index, monkeypatch):
+    index.sync(CORPUS / "corpus.jsonl")
+    index.add(Document(f"zz{n}", text=f"golden gate {n}", fields={"n": n}) for n in range(30))
+    monkeypatch.setattr(publishing, "TRAINING_DOCUMENTS", 50)
+
+    def answers():
+        index.learn()
+        searches = [{"text": "Zibble"}, {"text": "gate", "phrases": ["golden gate 7"]}, {"where": {"n": Range(5, 25)}}]
+        return [{hit.id: hit.score for hit in index.search(top=99, **search)} for search in searches]
+
+    whole, outcomes, build = answers(), [], publishing.build_apart
+    monkeypatch.setattr(publishing, "PIECE", 25)
+    monkeypatch.setattr(
+        publishing, "build_apart", lambda *given, **more: outcomes.append(build(*given, **more)) or outcomes[-1]
+    )
+    assert answers() == [pytest.approx(scores, abs=0.02) for scores in whole]
+    assert outcomes == [True] * 3
+    assert not list(index.path.glob("derived/piece*"))
 
 
 def test_readers_see_whole_states_while_two_writers_work(index):
@@ -166,8 +191,8 @@ def test_a_planted_whoosh_file_is_never_unpickled(index, monkeypatch):
     index.add([Document("a", text="golden gate"), Document("b", text="gate golden")])
     (part,) = generation.load(index.path).parts
     real = part.segment.phrases
-    planted = Blobs.of(pickle.dumps("planted") for _ in range(len(real.names)))
-    forged = dataclasses.replace(part.segment, phrases=dataclasses.replace(real, contents=planted))
+    planted = Blobs.of(pickle.dumps("planted") for _ in range(len(real.archives)))
+    forged = dataclasses.replace(part.segment, phrases=dataclasses.replace(real, archives=planted))
     packing.save(index.path / "derived" / part.file, forged)
     assert ids(Index(index.path).search("gate", phrases=["golden gate"])) == ["a"]
 

@@ -1,5 +1,6 @@
 """Small numerical helpers."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,11 @@ def largest_per_row(scores: Array, count: int) -> tuple[Array, Array]:
 def starts_of(lengths: Any) -> Array:
     """Where runs of these lengths start when laid end to end, and where the last one stops."""
     return np.concatenate([[0], np.cumsum(lengths, dtype="i8")])
+
+
+def joined_starts(each: Iterable[Array]) -> Array:
+    """The starts of several arrays of runs, laid end to end."""
+    return starts_of(np.concatenate([np.diff(starts) for starts in each]))
 
 
 def expand(starts: Array, chosen: Array) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """Bringing the derived generation up to date with the catalog."""
 
 import math
+import secrets
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -13,19 +14,24 @@ from sightword_engine.arrays import Array, chunks, sample
 from sightword_engine.encoders.base import Encoder
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.vocabulary import Vocabulary
+from sightword_engine.parallel import in_parallel
 from sightword_engine.reporting import Reporter
-from sightword_engine.store import generation
+from sightword_engine.store import generation, packing
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.generation import Contents, Generation, Part, StaleGenerationError
+from sightword_engine.store.segment import Segment
 from sightword_indexer import tagging
 from sightword_indexer.batch import Batch
 from sightword_indexer.encoding import DocumentEncoder
 from sightword_indexer.lessons import Label, takes_something_back, tally, teaches_something
-from sightword_indexer.segments import build_segment
+from sightword_indexer.pieces import build_apart
+from sightword_indexer.segments import build_segment, finish_segment
 from sightword_indexer.training import Trainer
 
-MAX_SEGMENT = 65536  # documents; this bounds the memory of a build
+MAX_SEGMENT = 1 << 20  # documents; this bounds the memory of a build
+MAX_MERGED = 65536  # and this the time of a small change
+PIECE = 8192  # documents of a large segment that one process builds
 TRAINING_DOCUMENTS = 20000
 REFIT_SHARE = 0.1  # of the collection must change before the models are fitted again
 LARGE_COLLECTION = 10000  # documents; beyond this, one picture with a new tag is not worth a refit
@@ -72,7 +78,7 @@ class Publisher:
         if len(wanted) <= refit_up_to and contents.changes and self._out_of_date(contents, vocabulary, wanted):
             self.refit()
         elif changes:
-            segments = self._fold_in(parts, pending, current.models)
+            segments = self._fold_in(parts, pending, current)
             new_tags = self.catalog.tags.newer_than(contents.fitted_up_to)
             generation.publish(self.folder, replace(contents, segments=segments, new_tags=new_tags))
 
@@ -86,16 +92,17 @@ class Publisher:
             self.reporter.note(f"Learning from {len(revisions):,} documents.")
         batch = self._batch(revisions[sample(len(revisions), TRAINING_DOCUMENTS)], None)
         models = Trainer(self.catalog, self.encodings, self.encoder, self.reporter).train(batch, revisions)
+        models_file = generation.write(self.folder, models)
         if len(batch) == len(revisions) > 0:
-            segments = {generation.write(self.folder, build_segment(revisions, batch, models)): list[int]()}
+            segment = finish_segment([build_segment(revisions, batch, models)])
+            segments = {generation.write(self.folder, segment): list[int]()}
         else:
             del batch
-            segments = self._write_segments(revisions, models)
+            segments = self._write_segments(revisions, models, models_file)
         if tidy:
             self.encodings.keep_lettering_of(
                 digest for record in self.catalog.records(revisions) for digest in record.digests
             )
-        models_file = generation.write(self.folder, models)
         generation.publish(self.folder, Contents(models_file, segments, len(revisions), int(revisions.max(initial=0))))
 
     def _out_of_date(self, contents: Contents, vocabulary: Vocabulary | None, wanted: Array) -> bool:
@@ -105,17 +112,32 @@ class Publisher:
         unseen = tally(self.catalog.records(wanted[wanted > contents.fitted_up_to]))
         return teaches_something(unseen, vocabulary, fewest=1 if len(wanted) <= LARGE_COLLECTION else 3)
 
-    def _fold_in(self, parts: list[Part], pending: Array, models: Models) -> dict[str, list[int]]:
+    def _fold_in(self, parts: list[Part], pending: Array, current: Generation) -> dict[str, list[int]]:
         parts = [part for part in parts if len(part)]
-        while parts and len(parts[-1]) <= min(MERGE_RATIO * len(pending), MAX_SEGMENT - len(pending)):
+        while parts and len(parts[-1]) <= min(MERGE_RATIO * len(pending), MAX_MERGED - len(pending)):
             merged = parts.pop()
             pending = np.concatenate([merged.segment.revisions[merged.alive], pending])
-        return {part.file: part.gone for part in parts} | self._write_segments(pending, models)
+        new = self._write_segments(pending, current.models, current.contents.models)
+        return {part.file: part.gone for part in parts} | new
 
-    def _write_segments(self, revisions: Array, models: Models) -> dict[str, list[int]]:
-        pieces = [revisions[rows] for rows in chunks(len(revisions), MAX_SEGMENT) if len(revisions)]
-        segments = (build_segment(piece, self._batch(piece, models), models) for piece in pieces)
+    def _write_segments(self, revisions: Array, models: Models, models_file: str) -> dict[str, list[int]]:
+        wholes = (revisions[rows] for rows in chunks(len(revisions), MAX_SEGMENT) if len(revisions))
+        segments = (finish_segment(self._pieces(whole, models, models_file)) for whole in wholes)
         return {generation.write(self.folder, segment): [] for segment in segments}
+
+    def _pieces(self, revisions: Array, models: Models, models_file: str) -> list[Segment]:
+        """Several are built on every core, into files that the next publishing sweeps away."""
+        if len(revisions) <= PIECE:
+            return [build_segment(revisions, self._batch(revisions, models), models)]
+        folder = self.folder / generation.FOLDER
+        shares = np.array_split(revisions, -(-len(revisions) // PIECE))
+        files = {folder / f"piece-{secrets.token_hex(8)}.safetensors": share for share in shares}
+        apart = partial(build_apart, self.encodings.folder, folder / models_file, reads_text=self.encoder.reads_text)
+        built = in_parallel(lambda file: bool(models_file) and apart(files[file], file), files)
+        for file, is_built in zip(files, self.reporter.track(built, "Building", len(files), "pieces"), strict=True):
+            if not is_built:
+                packing.save(file, build_segment(files[file], self._batch(files[file], models), models))
+        return [packing.load(file, Segment) for file in files]
 
     def _batch(self, revisions: Array, models: Models | None) -> Batch:
         """Placed in the codebook of `models`, or in a new one."""

@@ -1,20 +1,23 @@
 """Building a segment: documents folded into the current models."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from sightword_engine.analysis import words
-from sightword_engine.arrays import Array
+from sightword_engine.arrays import Array, starts_of
 from sightword_engine.fields import field_keys, folder_key
 from sightword_engine.models.bundle import Models
+from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.models.hubness import Hubness
 from sightword_engine.store.packing import Blobs
 from sightword_engine.store.phrases import PhraseIndex
 from sightword_engine.store.postings import Postings
 from sightword_engine.store.records import Record
-from sightword_engine.store.segment import Segment, id_term
+from sightword_engine.store.segment import Predictions, Segment, id_term
 from sightword_engine.store.values import Values
 from sightword_engine.store.vectors import Vectors
 from sightword_indexer.batch import Batch, Encoded
@@ -22,7 +25,7 @@ from sightword_indexer.predictions import predict
 
 
 def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
-    """Everything that search needs of these documents."""
+    """Everything that search needs of these documents, but for the FAISS indexes."""
     predictions = predict(batch, models)
     return Segment(
         revisions=revisions,
@@ -34,7 +37,7 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         spellings=_spellings(batch.records),
         values=Values.of(map(_filter_keys, batch.records)),
         holders=Postings.counting([id_term(record.document.id), *record.digests] for record in batch.records),
-        phrases=PhraseIndex.of(batch.terms, predictions.annotations if predictions else None),
+        phrases=PhraseIndex.of(batch.terms, predictions.annotations.texts() if predictions else None),
         pictures=Vectors.of(batch.pictures.vectors, batch.pictures.counts, models.picture_whitening),
         passages=Vectors.of(batch.passages.vectors, batch.passages.counts, models.passage_whitening),
         latent=_latent(batch, models),
@@ -42,6 +45,46 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         passage_hubness=_hubness(models.passage_hubness, batch.passages, batch),
         predictions=predictions,
     )
+
+
+def finish_segment(pieces: Sequence[Segment]) -> Segment:
+    """One segment of what `build_segment` gave, ready for search."""
+    whole = pieces[0] if len(pieces) == 1 else _joined(pieces)
+    return replace(
+        whole, pictures=whole.pictures.indexed(), passages=whole.passages.indexed(), latent=whole.latent.indexed()
+    )
+
+
+def _joined(pieces: Sequence[Segment]) -> Segment:
+    firsts = starts_of(list(map(len, pieces)))
+
+    def each(name: str) -> list[Any]:
+        return [getattr(piece, name) for piece in pieces]
+
+    parts: dict[str, Any] = {name: Blobs.joined(each(name)) for name in ("ids", "bodies")}
+    parts |= {
+        name: np.concatenate(each(name)) for name in ("revisions", "lengths", "picture_hubness", "passage_hubness")
+    }
+    parts |= {name: Postings.joined(each(name), firsts) for name in ("words", "names", "holders")}
+    parts |= {name: Vectors.joined(each(name)) for name in ("pictures", "passages", "latent")}
+    spellings = sorted({word for own in each("spellings") for word in own.tobytes().split()})
+    return Segment(
+        **parts,
+        spellings=np.frombuffer(b"\n".join(spellings), "u1"),
+        values=Values.joined(each("values"), firsts),
+        phrases=PhraseIndex.joined(each("phrases")),
+        predictions=_joined_predictions(pieces, firsts),
+    )
+
+
+def _joined_predictions(pieces: Sequence[Segment], firsts: Array) -> Predictions | None:
+    """A piece without pictures has none."""
+    if not any(piece.predictions for piece in pieces):
+        return None
+    none = Postings.counting([])
+    each = [piece.predictions or Predictions(none, none, none, Blobs.of([""] * len(piece))) for piece in pieces]
+    postings = {signal: Postings.joined([getattr(own, signal) for own in each], firsts) for signal in WORD_SIGNALS}
+    return Predictions(**postings, annotations=Blobs.joined([own.annotations for own in each]))
 
 
 def _spellings(records: list[Record]) -> Array:

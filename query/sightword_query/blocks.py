@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from sightword_engine.arrays import Array, sample
+from sightword_engine.arrays import Array, expand, sample
 from sightword_engine.store import vectors
 from sightword_engine.store.generation import Part
 from sightword_engine.store.vectors import Vectors
 from sightword_query.cues import Probe
 
-SAMPLE = 768  # documents of each kind whose scores stand for a large collection's
+SAMPLE = 768  # documents with pictures, and with text, whose scores stand for a large collection's
 MIN_SAMPLE = 64
 
 
@@ -18,11 +18,13 @@ class Comparable:
     """One kind of vector of some documents, ready to compare with a query."""
 
     def __init__(self, stored: Vectors, rows: Array) -> None:
-        counts = stored.starts[rows + 1] - stored.starts[rows]
-        positions = stored.owned_by(rows)
+        firsts = stored.starts[rows]
+        counts = stored.starts[rows + 1] - firsts
         self.present = counts > 0
-        self._starts = (np.cumsum(counts) - counts)[self.present]
-        self._codes, self._scales = stored.codes[positions].astype("f4"), stored.scales[positions]
+        positions, self._starts = firsts[self.present], None
+        if counts.max(initial=0) > 1:
+            positions, self._starts = expand(stored.starts, rows[self.present])
+        self._codes, self._scales = stored.codes.take(positions, axis=0).astype("f4"), stored.scales[positions]
         self._mean, self._lengths = stored.mean, stored.lengths[positions]
 
     def best(self, probe: Probe | None) -> Array:
@@ -34,31 +36,34 @@ class Comparable:
         cosines = np.vecdot(self._codes, probe.direction) * self._scales + self._mean @ probe.direction
         if probe.centre is not None:
             cosines = (cosines - probe.centre @ probe.direction) / self._lengths
-        one_each = len(cosines) == len(self._starts)
-        best[self.present] = cosines if one_each else np.maximum.reduceat(cosines, self._starts)
+        best[self.present] = cosines if self._starts is None else np.maximum.reduceat(cosines, self._starts[:-1])
         return best
 
 
 class Block:
     """Some rows, each of which stands for `weights` documents in the statistics of a query."""
 
-    def __init__(self, number: int, part: Part, rows: Array, weights: Array) -> None:
+    def __init__(self, number: int, part: Part, rows: Array, weights: Array, *, is_sample: bool = False) -> None:
         self.number, self.segment = number, part.segment
-        self.rows, self.weights = rows, weights
+        self.rows, self.weights, self.is_sample = rows, weights, is_sample
 
     @classmethod
     def standing_for(cls, number: int, part: Part, collection_size: int) -> "Block":
         """All of a small segment; of a large one, a fixed sample of each kind of document."""
-        rows = np.flatnonzero(part.alive)
-        if len(part.segment) <= vectors.EXHAUSTIVE_LIMIT:
-            return cls(number, part, rows, np.ones(len(rows), "f4"))
-        kinds = part.segment.kinds[rows]
-        weights = np.zeros(len(rows), "f4")
-        for kind in np.unique(kinds):
-            members = np.flatnonzero(kinds == kind)
-            chosen = members[sample(len(members), max(MIN_SAMPLE, SAMPLE * len(part) // collection_size))]
-            weights[chosen] = len(members) / len(chosen)
-        return cls(number, part, rows[weights > 0], weights[weights > 0])
+        if len(part.segment) <= vectors.EXHAUSTIVE_LIMIT or not len(part):
+            return cls(number, part, np.flatnonzero(part.alive), np.ones(len(part), "f4"))
+        members = [np.flatnonzero(part.alive & (part.segment.kinds == kind)) for kind in range(4)]
+        _, bare, text, both = map(len, members)
+        shares = 0, bare / max(bare + both, 1), text / max(text + both, 1), both / max(min(bare, text) + both, 1)
+        chosen = [
+            own[sample(len(own), max(MIN_SAMPLE, int(SAMPLE * share * len(part) / collection_size)))]
+            for own, share in zip(members, shares, strict=True)
+        ]
+        weights = [
+            np.full(len(some), len(own) / max(len(some), 1), "f4") for own, some in zip(members, chosen, strict=True)
+        ]
+        order = np.argsort(rows := np.concatenate(chosen))
+        return cls(number, part, rows[order], np.concatenate(weights)[order], is_sample=True)
 
     @cached_property
     def pictures(self) -> Comparable:

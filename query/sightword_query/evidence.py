@@ -26,10 +26,10 @@ SHORT_TEXT, LONG_TEXT = 20, 80  # terms: a caption, and an article
 
 
 class Candidates:
-    """The blocks that a query scores, end to end."""
+    """The blocks that a query scores, end to end. Statistics are those of the `standing` ones, by default these."""
 
-    def __init__(self, blocks: list[Block], collection_size: int) -> None:
-        self.blocks, self.collection_size = blocks, collection_size
+    def __init__(self, blocks: list[Block], collection_size: int, standing: "Candidates | None" = None) -> None:
+        self.blocks, self.collection_size, self._standing = blocks, collection_size, standing
         self.weights = _join(block.weights for block in blocks)
         self.rows = _join(block.rows for block in blocks)
         self.parts = _join(np.full(len(block.rows), block.number) for block in blocks)
@@ -42,12 +42,23 @@ class Candidates:
         """Each candidate's best cosine among its `pictures`, `passages` or `latent` vectors, or NaN."""
         return _join(getattr(block, vectors).best(probe) for block in self.blocks)
 
+    def measured(self, vectors: str, probe: Probe | None) -> tuple[Array, Array]:
+        """Those, and the same for the standing blocks."""
+        blocks = dict.fromkeys([*self.blocks, *self.standing.blocks])
+        best = {block: getattr(block, vectors).best(probe) for block in blocks}
+        return _join(best[block] for block in self.blocks), _join(best[block] for block in self.standing.blocks)
+
+    @property
+    def standing(self) -> "Candidates":
+        """The documents that stand for the collection."""
+        return self._standing or self
+
     @cached_property
     def traits(self) -> dict[str, Array]:
         """What does not depend on the query."""
         lengths = self.column("lengths")
         long = (np.log(np.maximum(lengths, 1) / SHORT_TEXT) / np.log(LONG_TEXT / SHORT_TEXT)).clip(0, 1).astype("f4")
-        has_picture, has_text = _join(block.pictures.present for block in self.blocks), lengths > 0
+        has_picture, has_text = (self.column("kinds") & 1).astype(bool), lengths > 0
         return {
             "has_picture": has_picture,
             "has_text": has_text,
@@ -62,56 +73,57 @@ class Candidates:
 
 
 def gather(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
-    """Named columns, with a value for each candidate or one for all: zero where a signal has nothing to say."""
-    evidence = dict(candidates.traits)
+    """Named columns, with a value for each candidate or one for all: zero where a signal has nothing to say.
+
+    `matches` are what the postings say of each block.
+    """
+    evidence = candidates.traits | {name: _join(columns[name] for columns in matches) for name in matches[0]}
     if cue.subject:
-        return evidence | {"has_any": np.ones(len(candidates.rows), bool)} | _found(candidates, matches)
+        return evidence | {"has_any": np.ones(len(candidates.rows), bool)}
     evidence["brief"] = np.array(1 / cue.length, "f4")
     evidence["wordy"] = 1 - evidence["brief"]
-    return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _words(cue, candidates, matches)
+    return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _words(cue, evidence)
 
 
 def _embedding(cue: Cue, candidates: Candidates) -> dict[str, Array]:
     evidence = {"has_embedding": np.zeros(len(candidates.rows), bool)}
     for name, vectors in (("picture", "pictures"), ("passage", "passages")):
-        cosines, usual = candidates.cosines(vectors, cue.plain), USUAL[cue.kind, vectors]
-        evidence["has_embedding"] |= ~np.isnan(cosines)
-        evidence[f"{name}_raw"] = _or_zero(cosines - usual[0]) / usual[1]
-        if vectors == OWN_KIND[cue.kind]:
-            evidence["copy"] = np.maximum(_or_zero(cosines) - NEAR_COPY, 0) / (1 - NEAR_COPY)
-        if cue.whitened and vectors == OWN_KIND[cue.kind]:
-            cosines, usual = candidates.cosines(vectors, cue.whitened), USUAL_CENTRED
-        evidence[name], spread = _standardised(cosines, candidates.weights, *usual)
-        evidence[f"{name}_rarity"] = -candidates.traits[f"{name}_hubness"] / spread
+        is_own_kind, usual = vectors == OWN_KIND[cue.kind], USUAL[cue.kind, vectors]
+        whitened = cue.whitened if is_own_kind else None
+        cosines, standing = candidates.measured(vectors, whitened or cue.plain)
+        mean, spread = _statistics(standing, candidates.standing.weights, *(USUAL_CENTRED if whitened else usual))
+        plain = candidates.cosines(vectors, cue.plain) if whitened else cosines
+        evidence["has_embedding"] |= ~np.isnan(plain)
+        evidence[name] = _or_zero(cosines - mean) / spread
+        evidence[f"{name}_raw"] = _or_zero(plain - usual[0]) / usual[1]
+        evidence[f"{name}_rarity"] = candidates.traits[f"{name}_hubness"] / -spread
+        if is_own_kind:
+            evidence["copy"] = np.fmax(plain - NEAR_COPY, 0) / (1 - NEAR_COPY)
     return evidence
 
 
 def _lsi(cue: Cue, candidates: Candidates) -> dict[str, Array]:
     """A bare picture is placed by its visual terms alone, so it is measured against other bare pictures."""
-    cosines = candidates.cosines("latent", cue.latent)
+    (cosines, standing), weights = candidates.measured("latent", cue.latent), candidates.standing.weights
     expressed = float(np.linalg.norm(cue.latent.direction)) if cue.latent else 1
-    groups = (np.where(candidates.traits["has_text"] == side, cosines / expressed, np.nan) for side in (False, True))
-    bare, worded = (_standardised(group, candidates.weights, *USUAL_CENTRED)[0] for group in groups)
+    sides = (weights * candidates.standing.traits[side] for side in ("has_text", "bare"))
+    statistics = (_statistics(standing / expressed, own, *USUAL_CENTRED) for own in sides)
+    scores = [(cosines / expressed - mean) / spread for mean, spread in statistics]
     return {
         "has_lsi": ~np.isnan(cosines),
-        "lsi": bare + worded,
+        "lsi": _or_zero(np.where(candidates.traits["has_text"], *scores)),
         "lsi_raw": 10 * _or_zero(cosines),
         # Where LSI can express a query, it reads articles better than the encoder, which keeps a fifth of its say.
         "beyond_lsi": np.array(1 - 0.8 * min(expressed / WELL_EXPRESSED, 1) if cue.latent else 1, "f4"),
     }
 
 
-def _found(candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
-    return {name: _join(matches[block.number][name][block.rows] for block in candidates.blocks) for name in matches[0]}
-
-
-def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str, Array]:
-    found = _found(candidates, matches)
-    return found | {
+def _words(cue: Cue, found: Columns) -> dict[str, Array]:
+    return {
         "has_lexical": (found["bm25"] > 0) | (found["name_share"] > 0),
-        "has_taught": candidates.traits["has_picture"] & bool(cue.taught),
+        "has_taught": found["has_picture"] & bool(cue.taught),
         "bm25": np.sqrt(found["bm25"]),
-        "bm25_of_best": found["bm25"] / max(1e-9, *(columns["bm25"].max() for columns in matches)),
+        "bm25_of_best": found["bm25"] / found["bm25"].max(initial=1e-9),
         "all_words": np.square(np.square(found["text_share"])),
         "all_names": np.square(np.square(found["name_share"])),
         # How much of the query the collection has taught, and how much of it means nothing to the encoder.
@@ -122,15 +134,14 @@ def _words(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str
     }
 
 
-def _standardised(cosines: Array, weights: Array, usual_mean: float, usual_spread: float) -> tuple[Array, float]:
-    """Z-scores over the documents that have a value, and the spread."""
-    weights = np.where(np.isnan(cosines), 0, weights)
-    offsets = _or_zero(cosines - usual_mean)
-    total = weights.sum() + USUAL_WEIGHT
-    shift = np.vecdot(weights, offsets) / total
-    spread = float(np.sqrt((np.vecdot(weights, np.square(offsets - shift)) + USUAL_WEIGHT * usual_spread**2) / total))
-    spread = max(spread, usual_spread / 4)
-    return _or_zero(cosines - (usual_mean + shift)) / spread, spread
+def _statistics(cosines: Array, weights: Array, usual_mean: float, usual_spread: float) -> tuple[float, float]:
+    """The mean and the spread, over the documents that have a value."""
+    known = ~np.isnan(cosines)
+    weights, offsets = weights[known], cosines[known] - usual_mean
+    total = float(weights.sum()) + USUAL_WEIGHT
+    shift = float(np.vecdot(weights, offsets)) / total
+    variance = (float(np.vecdot(weights, np.square(offsets - shift))) + USUAL_WEIGHT * usual_spread**2) / total
+    return usual_mean + shift, max(variance**0.5, usual_spread / 4)
 
 
 def _or_zero(values: Array) -> Array:
@@ -138,4 +149,5 @@ def _or_zero(values: Array) -> Array:
 
 
 def _join(parts: Iterable[Array]) -> Array:
-    return np.concatenate(list(parts))
+    first, *rest = parts
+    return np.concatenate([first, *rest]) if rest else first

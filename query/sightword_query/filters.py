@@ -51,7 +51,9 @@ def has_value(name: str, wanted: Any, parts: Sequence[Part]) -> Condition:
 
 def has_words(choices: list[list[str]], places: Sequence[str]) -> Condition:
     """The terms of some choice, in a row."""
-    return lambda segment: marked(segment, [segment.safe_phrases.rows(choices, places)])
+    if not all(choices):
+        return lambda segment: np.ones(len(segment), bool)
+    return lambda segment: marked(segment, (rows for place in places for rows in segment.rows_with(choices, place)))
 
 
 def in_folders(folders: Iterable[str | os.PathLike[str]]) -> Condition:
@@ -62,7 +64,7 @@ def in_folders(folders: Iterable[str | os.PathLike[str]]) -> Condition:
 
 def of_kind(kind: str) -> Condition:
     """One of `KINDS`."""
-    return lambda segment: np.isin(segment.kinds, KINDS[kind])
+    return lambda segment: np.logical_or.reduce([segment.kinds == code for code in KINDS[kind]])
 
 
 def marked(segment: Segment, runs: Iterable[Array]) -> Array:

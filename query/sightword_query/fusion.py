@@ -7,10 +7,9 @@ The weights in fusion.json are fitted by benchmarks/fit_fusion.py.
 """
 
 import json
-import math
 from collections.abc import Mapping
+from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -30,18 +29,36 @@ def read_weights(tuned: bytes = b"") -> Weights:
     return weights
 
 
+def columns_of(experts: Experts) -> set[str]:
+    """The names of the evidence that they weigh."""
+    return {factor for weights in experts.values() for name in weights for factor in _factors(name)}
+
+
 def log_odds(experts: Experts, evidence: Mapping[str, Array]) -> Array:
     """For each candidate; minus infinity where no expert applies. A weight named `long*bm25` is for that product."""
+    # Most factors are one number for the whole query, and many of those are zero.
+    numbers = {name: float(column) for name, column in evidence.items() if not column.ndim}
+    products: dict[tuple[str, ...], Array] = {}
     total = np.full(len(evidence["has_text"]), -np.inf, "f4")
     for applies, weights in experts.items():
-        if evidence[applies].any():
-            opinion: Any = 0
-            for name, weight in weights.items():
-                # Most factors are one number for the whole query, and many of those are zero.
-                factors = [evidence[factor] for factor in name.split("*") if factor != "1"]
-                if scale := weight * math.prod(float(factor) for factor in factors if not factor.ndim):
-                    opinion = opinion + math.prod(
-                        (factor for factor in factors if factor.ndim), start=np.float32(scale)
-                    )
-            total = np.logaddexp(total, np.where(evidence[applies], opinion, -np.inf))
+        scales: dict[tuple[str, ...], float] = {}
+        for name, scale in weights.items() if evidence[applies].any() else ():
+            varying: tuple[str, ...] = ()
+            for factor in _factors(name):
+                scale, varying = (
+                    (scale * numbers[factor], varying) if factor in numbers else (scale, (*varying, factor))
+                )
+            if scale:
+                scales[varying] = scales.get(varying, 0) + scale
+        opinion = np.full(len(total), scales.pop((), 0), "f4")
+        for varying, scale in scales.items():
+            if varying not in products:
+                products[varying] = reduce(np.multiply, map(evidence.__getitem__, varying))
+            opinion += np.float32(scale) * products[varying]
+        np.logaddexp(total, opinion, out=total, where=evidence[applies])
     return total
+
+
+@lru_cache(1024)
+def _factors(name: str) -> list[str]:
+    return [factor for factor in name.split("*") if factor != "1"]

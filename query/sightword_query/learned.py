@@ -1,5 +1,6 @@
 """The `learned`, `dictionary` and `translation` signals: the words of a query that the collection has taught."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,14 +8,14 @@ import numpy as np
 from sightword_engine import wordnet
 from sightword_engine.analysis import STOP_WORDS, Unit, is_unspaced, stem, terms, units
 from sightword_engine.arrays import Array
-from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.models.vocabulary import Origin
 from sightword_engine.models.words import WordModels
+from sightword_engine.store.postings import Run, values_at
 from sightword_engine.store.segment import Segment
 
 OWN_NAME = 0.3  # a tag or name this novel is kept from the encoder, which would only be misled by it
 INFERRED = 2.0  # a learned word's strength, times its reliability, from which a hit is said to rest on it
-COLUMNS = (*WORD_SIGNALS, "learned_squared", "novel", "novel_squared")
+LEAST_SAY = 0.1  # alone, a signal gives even a poor word this much
 
 
 @dataclass(frozen=True)
@@ -65,21 +66,41 @@ def word_count(text: str) -> float:
     return sum(0.5 if is_unspaced(unit.word) else 1 for unit in units(text) if unit.word not in STOP_WORDS)
 
 
-def predicted(segment: Segment, words: list[TaughtWord], only: str | None) -> dict[str, Array]:
-    """For each row, each signal's strength summed over the words. Alone, a signal gives even a poor word some say."""
-    columns = dict(zip(COLUMNS, np.zeros((len(COLUMNS), len(segment)), "f4"), strict=True))
-    for word in words if segment.predictions else ():
-        weight = max(word.reliability, 0.1) if only else word.reliability
-        for signal in WORD_SIGNALS:
-            rows, stored = getattr(segment.predictions, signal).lookup(word.number)
-            strengths = stored.astype("f4")
-            columns[signal][rows] += weight * strengths
-            if signal == "learned":
-                squares = np.square(np.maximum(strengths, 0)) / 4
-                columns["learned_squared"][rows] += weight * squares
-                columns["novel"][rows] += word.novelty * strengths
-                columns["novel_squared"][rows] += word.novelty * squares
+def predicted(
+    segment: Segment, words: list[TaughtWord], only: str | None, rows: Array, signals: Iterable[str]
+) -> dict[str, Array]:
+    """For some rows, each signal's strength summed over the words."""
+    weights, novelties = (
+        np.array(own, "f4")[:, None] for own in (_says(words, only), [word.novelty for word in words])
+    )
+    columns = {}
+    for signal in signals:
+        strengths = values_at(_runs(segment, words, signal), rows)
+        columns[signal] = (weights * strengths).sum(axis=0)
+        if signal == "learned":
+            squares = np.square(np.maximum(strengths, 0)) / 4
+            columns["learned_squared"] = (weights * squares).sum(axis=0)
+            columns["novel"] = (novelties * strengths).sum(axis=0)
+            columns["novel_squared"] = (novelties * squares).sum(axis=0)
     return columns
+
+
+def scored_predictions(segment: Segment, words: list[TaughtWord], only: str | None, signal: str) -> list[Run]:
+    """Each word's part of one of those columns."""
+    runs = zip(_says(words, only), words, _runs(segment, words, signal), strict=True)
+    return [
+        (rows, np.multiply(strengths, say + word.novelty * word.is_own_name, dtype="f4"))
+        for say, word, (rows, strengths) in runs
+    ]
+
+
+def _says(words: list[TaughtWord], only: str | None) -> list[float]:
+    return [max(word.reliability, LEAST_SAY if only else 0) for word in words]
+
+
+def _runs(segment: Segment, words: list[TaughtWord], signal: str) -> list[Run]:
+    postings = getattr(segment.predictions, signal) if segment.predictions else None
+    return [postings.lookup(word.number) if postings else (np.empty(0, "u2"), np.empty(0, "f2")) for word in words]
 
 
 def inferred_words(segment: Segment, row: int, words: list[TaughtWord]) -> list[str]:
@@ -88,8 +109,8 @@ def inferred_words(segment: Segment, row: int, words: list[TaughtWord]) -> list[
         return []
     own, inferred = set(terms(segment.record(row).text)), []
     for word in words:
-        rows, strengths = segment.predictions.learned.lookup(word.number)
-        is_seen = np.any(strengths[rows == row] * word.reliability >= INFERRED)
+        strength = values_at([segment.predictions.learned.lookup(word.number)], np.array([row])).item()
+        is_seen = strength * word.reliability >= INFERRED
         if is_seen and not own.issuperset(stem(unit.word) for unit in word.typed):
             inferred.append(word.spelling)
     return inferred

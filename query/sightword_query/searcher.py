@@ -1,24 +1,23 @@
 """Answering queries from one generation."""
 
+from functools import cached_property
+
 import numpy as np
 
 from sightword_engine.arrays import Array, largest
 from sightword_engine.models.calibration import WORD_SIGNALS
-from sightword_engine.store import vectors
 from sightword_engine.store.generation import Generation
 from sightword_query import fusion, subject
 from sightword_query.blocks import Block
 from sightword_query.combining import joint_probability
 from sightword_query.cues import Cue
-from sightword_query.evidence import OWN_KIND, Candidates, gather
+from sightword_query.evidence import SHORT_TEXT, Candidates, gather
 from sightword_query.filters import conditions, narrowed
 from sightword_query.hits import Context, Hit
 from sightword_query.learned import predicted
-from sightword_query.lexical import Columns, Lexicon
+from sightword_query.lexical import Columns, Lexicon, Match
 from sightword_query.options import Options
-
-MIN_CANDIDATES = 200  # from each signal, in a large segment
-PROPOSING = ("bm25", "name_share", *WORD_SIGNALS)
+from sightword_query.proposing import Proposer
 
 
 class Searcher:
@@ -40,7 +39,7 @@ class Searcher:
         """The best allowed documents for all of `cues` together, best first."""
         if self._standing is None or not cues:
             return []
-        candidates, evidence = self.examine(cues, allowed, options)
+        candidates, evidence = self.examine(cues, allowed, options, lean=True)
         each = self.log_odds(cues, evidence, options.only)
         kept = np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
         scores = kept * joint_probability(each, [cue.weight for cue in cues], candidates.weights)
@@ -70,42 +69,52 @@ class Searcher:
         return joint_probability(self.log_odds(cues, evidence, only), [cue.weight for cue in cues], candidates.weights)
 
     def examine(
-        self, cues: list[Cue], allowed: list[Array], options: Options
+        self, cues: list[Cue], allowed: list[Array], options: Options, *, lean: bool = False
     ) -> tuple[Candidates, list[dict[str, Array]]]:
-        """The documents worth scoring, and each cue's evidence on them."""
+        """The documents worth scoring, and each cue's evidence on them. With `lean`, only what the ranking needs."""
         assert self._standing is not None
-        matches = [self._match(cue, options.only) for cue in cues]
-        blocks = list(self._standing.blocks)
-        for standing, part in zip(self._standing.blocks, self.generation.parts, strict=True):
-            if len(standing.rows) < len(part):
-                promising = self._promising(standing.number, cues, matches, allowed[standing.number], options.top)
-                rows = np.setdiff1d(promising, standing.rows)
-                blocks.append(Block(standing.number, part, rows, np.zeros(len(rows), "f4")))
-        candidates = Candidates(blocks, self._size) if len(blocks) > len(self._standing.blocks) else self._standing
-        return candidates, [gather(cue, candidates, found) for cue, found in zip(cues, matches, strict=True)]
+        matches, candidates = [Match(cue.words, self._lexicon) for cue in cues], self._standing
+        if any(block.is_sample for block in self._standing.blocks):
+            blocks = [
+                self._promising(block, cues, matches, allowed[block.number], options, lean=lean)
+                if block.is_sample
+                else block
+                for block in self._standing.blocks
+            ]
+            candidates = Candidates(blocks, self._size, self._standing)
+        evidence = []
+        for cue, match in zip(cues, matches, strict=True):
+            unused = set(WORD_SIGNALS[1:]) - fusion.columns_of(self.experts(cue, options.only)) if lean else set()
+            signals = [signal for signal in WORD_SIGNALS if signal not in unused]
+            found = [_found(cue, match, block, options.only, signals) for block in candidates.blocks]
+            evidence.append(gather(cue, candidates, found))
+        return candidates, evidence
 
-    def _match(self, cue: Cue, only: str | None) -> list[Columns]:
-        """What postings say of every row of each segment."""
-        if cue.subject:
-            return [{"subject": subject.log_odds_of(cue.subject, part.segment)} for part in self.generation.parts]
-        lexical = zip(self.generation.parts, self._lexicon.match(cue.words), strict=True)
-        return [columns | predicted(part.segment, cue.taught, only) for part, columns in lexical]
+    def _promising(
+        self, sample: Block, cues: list[Cue], matches: list[Match], allowed: Array, options: Options, *, lean: bool
+    ) -> Block:
+        """A query of several parts needs to know what is usual for each, so it scores some of the sample too."""
+        part, signals = self.generation.parts[sample.number], list(fusion.SIGNALS)
+        if lean:
+            signals = (
+                [options.only] if options.only else ["embedding", "lexical", "learned"] + ["lsi"] * self._has_articles
+            )
+        usual = slice(0, len(sample.rows) * (len(cues) > 1), 4)
+        proposed = Proposer(sample.number, part, allowed, options.top, signals, options.only).rows(cues, matches)
+        rows = np.unique(np.concatenate([sample.rows[usual], *proposed]))
+        rows = rows[part.alive[rows]]
+        weights = np.zeros(len(rows), "f4")
+        weights[rows.searchsorted(sample.rows[usual])] = usual.step * sample.weights[usual]
+        return Block(sample.number, part, rows, weights)
 
-    def _promising(self, number: int, cues: list[Cue], matches: list[list[Columns]], allowed: Array, top: int) -> Array:
-        """The allowed rows that some signal ranks high. A strict filter leaves few enough to score them all."""
-        segment, allowed_count = self.generation.parts[number].segment, np.count_nonzero(allowed)
-        if allowed_count <= vectors.EXHAUSTIVE_LIMIT // 2:
-            return np.flatnonzero(allowed)
-        wanted = max(MIN_CANDIDATES * len(cues), 2 * top)
-        before_filter = int(wanted * len(segment) / allowed_count)
-        found = []
-        for cue, matched in (pair for pair in zip(cues, matches, strict=True) if pair[0].weight > 0):
-            for name in ("pictures", "passages", "latent"):
-                probe = cue.latent if name == "latent" else (name == OWN_KIND[cue.kind] and cue.whitened) or cue.plain
-                if probe:
-                    found.append(getattr(segment, name).nearest(probe.direction, before_filter))
-            for scores in (matched[number][name] for name in PROPOSING if name in matched[number]):
-                rows = np.flatnonzero(allowed & (scores > 0))
-                found.append(rows[largest(scores[rows], wanted)])
-        rows = np.concatenate(found)
-        return rows[allowed[rows]]
+    @cached_property
+    def _has_articles(self) -> bool:
+        """LSI has little say on captions."""
+        return any(part.segment.lengths.max(initial=0) > 2 * SHORT_TEXT for part in self.generation.parts)
+
+
+def _found(cue: Cue, match: Match, block: Block, only: str | None, signals: list[str]) -> Columns:
+    """What postings say of a block."""
+    if cue.subject:
+        return {"subject": subject.log_odds_of(cue.subject, block.segment, block.rows)}
+    return match.columns(block.number, block.rows) | predicted(block.segment, cue.taught, only, block.rows, signals)

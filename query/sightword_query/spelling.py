@@ -50,7 +50,7 @@ def _nearest(word: str, spellings: list[str], parts: Sequence[Part]) -> str | No
     close = [one for one in spellings if abs(len(one) - len(word)) <= most and len(letters ^ set(one)) <= 2 * most]
     for slips in range(1, most + 1):
         if found := _commonest_first([one for one in close if damerau_levenshtein(word, one, slips) <= slips], parts):
-            return found[0]
+            return max(found, key=lambda one: sorted(one) == sorted(word))  # two letters swapped is the likeliest slip
     return None
 
 

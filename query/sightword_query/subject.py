@@ -13,6 +13,7 @@ from sightword_engine.models.bundle import Models
 from sightword_engine.models.calibration import NOISE
 from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.vocabulary import Origin
+from sightword_engine.store.postings import values_at
 from sightword_engine.store.segment import Segment
 
 WORDS = 8
@@ -40,10 +41,11 @@ def strength_of(subject: Subject) -> float:
     return min(1, sum(subject.values()) / FULL)
 
 
-def log_odds_of(subject: Subject, segment: Segment) -> Array:
-    """For each row, that it shows a word drawn from the subject."""
-    chances = np.where(segment.kinds & 1, UNSEEN, UNPICTURED)
-    for word, sureness in subject.items() if segment.predictions else ():
-        rows, strengths = segment.predictions.learned.lookup(word)  # type: ignore[union-attr]
-        chances[rows] += sureness / sum(subject.values()) * (NOISE * np.sinh(strengths.astype("f4"))).clip(0, 0.9)
-    return np.log(chances / (1 - chances), dtype="f4")  # type: ignore[no-any-return]
+def log_odds_of(subject: Subject, segment: Segment, rows: Array) -> Array:
+    """For some rows, that each shows a word drawn from the subject."""
+    chances = np.where(segment.kinds[rows] & 1, UNSEEN, UNPICTURED)
+    if segment.predictions:
+        strengths = values_at(list(map(segment.predictions.learned.lookup, subject)), rows)
+        chances += np.average((NOISE * np.sinh(strengths)).clip(0, 0.9), axis=0, weights=list(subject.values()))
+    log_odds: Array = np.log(chances / (1 - chances), dtype="f4")
+    return log_odds

@@ -18,7 +18,7 @@ from sightword_engine.store.records import Record
 from sightword_engine.store.reports import Problem
 from sightword_engine.store.tags import OF_DOCUMENT, Tags
 
-FORMAT = 1
+FORMAT = 2  # it added the tags, and a smaller form of encodings. The first writer raises an index to it
 FILE = "catalog.sqlite"
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
@@ -87,12 +87,14 @@ class Catalog:
             raise
         except sqlite3.DatabaseError:
             found = 0
-        if found != FORMAT:
+        if not 1 <= found <= FORMAT:
             self.close()
-            if found < FORMAT:
+            if found < 1:
                 raise sqlite3.DatabaseError(f"{FILE} is not a catalog")
             raise SightwordError(f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade Sightword.")
-        self.tags = Tags(self._database, writing=writing)
+        self.format, self.tags = FORMAT if writing else found, Tags(self._database, writing=writing)
+        if self.format != found:
+            self._database.execute(f"PRAGMA user_version = {FORMAT}")
 
     @staticmethod
     def create(folder: Path, encoder: EncoderChoice) -> None:
@@ -153,8 +155,8 @@ class Catalog:
     def records(self, revisions: Array, *, tagged: bool = True) -> Iterator[Record]:
         """The documents at these revisions; unless `tagged`, as their sources gave them."""
         for revision in revisions.tolist():
-            *row, tags = self._database.execute(f"{RECORDS} WHERE revision = ?", [revision]).fetchone()
-            yield _record(*row, tags=tags if tagged else None)
+            row = self._database.execute(f"{RECORDS} WHERE revision = ?", [revision]).fetchone()
+            yield _record(*(row if tagged else row[:-1]))
 
     def touch(self, id: str) -> None:
         """Give a document a new revision, so that it is published again with its tags as they are now."""
@@ -291,7 +293,7 @@ class Catalog:
         return np.fromiter((number for (number,) in self._database.execute(query)), "i8")
 
 
-def _record(id: bytes, body: bytes, kind: str, location: bytes, tags: str | None) -> Record:
+def _record(id: bytes, body: bytes, kind: str, location: bytes, tags: str | None = None) -> Record:
     source = Source(kind, from_column(location))
     record = Record.from_json(from_column(id), from_column(body), source.root, source.top)
     if not tags:

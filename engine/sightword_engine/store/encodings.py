@@ -2,6 +2,8 @@
 
 import hashlib
 import sqlite3
+import struct
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -29,29 +31,54 @@ def lettering_digest(picture_digest: str) -> str:
 
 
 def pack_picture(encoding: PictureEncoding) -> bytes:
-    """The stored form: two sizes, then the vector, the patch map and the regions."""
-    sizes = np.array([len(encoding.vector), len(encoding.patch_map)], "<u2")
-    return b"".join(part.tobytes() for part in (sizes, encoding.vector, encoding.patch_map, encoding.regions))
+    """The stored form: a zero, two sizes, the vector, and the deflated patch map and regions."""
+    sizes = np.array([0, len(encoding.vector), len(encoding.patch_map)], "<u2")
+    deflater = zlib.compressobj(wbits=-15, strategy=zlib.Z_HUFFMAN_ONLY)
+    patch_map = deflater.compress(encoding.patch_map.tobytes()) + deflater.flush(zlib.Z_BLOCK)
+    regions = deflater.compress(encoding.regions.tobytes()) + deflater.flush()
+    return sizes.tobytes() + _pack_vector(encoding.vector) + patch_map + regions
 
 
 def unpack_picture(data: bytes) -> PictureEncoding:
-    """The inverse of `pack_picture`."""
-    width, side = np.frombuffer(data, "<u2", 2).tolist()
-    return PictureEncoding(
-        np.frombuffer(data, "<f2", width, 4),
-        np.frombuffer(data, "i1", offset=4 + 2 * width + side * side).reshape(REGIONS, -1),
-        np.frombuffer(data, "u1", side * side, 4 + 2 * width).reshape(side, side),
-    )
+    """The inverse of `pack_picture`. Format 1 has no zero, a float16 vector, and nothing deflated."""
+    if data.startswith(b"\0\0"):
+        _, width, side = struct.unpack_from("<3H", data)
+        vector, rest = _unpack_vector(data[6 : 10 + width]), _inflated(data[10 + width :])
+    else:
+        width, side = struct.unpack_from("<2H", data)
+        vector, rest = np.frombuffer(data, "<f2", width, 4), data[4 + 2 * width :]
+    regions = np.frombuffer(rest, "i1", offset=side * side).reshape(REGIONS, -1)
+    return PictureEncoding(vector, regions, np.frombuffer(rest, "u1", side * side).reshape(side, side))
 
 
 def pack_text(vector: Array) -> bytes:
-    """The stored form of a passage's vector."""
-    return vector.astype("<f2").tobytes()
+    """The stored form of a passage's vector. Its length is odd, which that of format 1's float16 is not."""
+    return _pack_vector(vector) + b"\0"
 
 
 def unpack_text(data: bytes) -> Array:
     """The inverse of `pack_text`."""
-    return np.frombuffer(data, "<f2")
+    return _unpack_vector(data[:-1]) if len(data) % 2 else np.frombuffer(data, "<f2")
+
+
+def _pack_vector(vector: Array) -> bytes:
+    """A step, then each component's square root in int8 steps: most components are small, and a few large."""
+    roots = np.sqrt(np.abs(vector, dtype="f4"))
+    step = max(float(roots.max()), 1e-9) / 127
+    return struct.pack("<f", step) + np.rint(np.copysign(roots, vector) / step).astype("i1").tobytes()
+
+
+def _unpack_vector(data: bytes) -> Array:
+    roots = np.frombuffer(data, "i1", offset=4) * np.frombuffer(data, "<f4", 1)
+    vector: Array = (roots * np.abs(roots)).astype("f2")
+    return vector
+
+
+def _inflated(data: bytes) -> bytes:
+    try:
+        return zlib.decompress(data, wbits=-15)
+    except zlib.error as error:
+        raise sqlite3.DatabaseError(f"{FILE} holds a damaged encoding") from error
 
 
 class Encodings:
@@ -61,7 +88,7 @@ class Encodings:
         if not (create or (folder / FILE).exists()):
             raise sqlite3.DatabaseError(f"{FILE} is missing")
         self._database = connect(folder / FILE, SCHEMA if create else None)
-        self._model_key = model_key
+        self.folder, self._model_key = folder, model_key
 
     def close(self) -> None:
         """Close the database."""

@@ -1,7 +1,7 @@
 """Dataclasses of plain arrays, kept as one memory-mapped safetensors file. Nothing is ever pickled."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 
-from sightword_engine.arrays import Array, starts_of
+from sightword_engine.arrays import Array, joined_starts, starts_of
 from sightword_engine.files import replacing
 
 Packed = TypeVar("Packed")
@@ -29,6 +29,11 @@ class Blobs:
         """Pack byte strings or text."""
         encoded = [item.encode(errors="surrogatepass") if isinstance(item, str) else item for item in items]
         return cls(starts_of([len(item) for item in encoded]), np.frombuffer(b"".join(encoded), "u1"))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Blobs"]) -> "Blobs":
+        """One after the other."""
+        return cls(joined_starts(piece.starts for piece in pieces), np.concatenate([piece.data for piece in pieces]))
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -5,20 +5,21 @@ carries a seal made with a secret of this user, and one whose seal does not hold
 """
 
 import hmac
+import io
 import os
 import secrets
 import tempfile
-from collections.abc import Iterable, Mapping
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sightword_engine.analysis import terms
-from sightword_engine.arrays import Array
+from sightword_engine.arrays import Array, joined_starts
 from sightword_engine.files import cache_folder
 from sightword_engine.store.packing import Blobs
 
@@ -29,56 +30,58 @@ _fallback_secret = secrets.token_bytes(32)
 
 @dataclass(frozen=True)
 class PhraseIndex:
-    """Whoosh's files. Its document numbers are the segment's rows."""
+    """A Whoosh index for each piece of a segment. Its document numbers count from the piece's first row."""
 
-    names: Blobs
-    contents: Blobs
-    seal: Array
+    archives: Blobs  # each one's files, zipped
+    seals: Array
+    starts: Array  # (pieces + 1,) rows
 
     @classmethod
-    def of(cls, documents: Iterable[Mapping[str, list[str]]], annotations: Blobs | None) -> "PhraseIndex":
+    def of(cls, documents: Sequence[Mapping[str, list[str]]], annotations: Sequence[str] | None) -> "PhraseIndex":
         """Index the terms of each document's text, names and title, and its annotations."""
-        from whoosh import analysis, fields, index
+        from whoosh import analysis, fields, formats, index
 
-        spaces = analysis.SpaceSeparatedTokenizer()
-        schema = fields.Schema(**{name: fields.TEXT(analyzer=spaces) for name in (*OWN_FIELDS, "title", ANNOTATIONS)})
-        with tempfile.TemporaryDirectory() as folder:
+        field = fields.FieldType(
+            formats.Positions(), analysis.SpaceSeparatedTokenizer()
+        )  # it matches, and never scores
+        schema = fields.Schema(**dict.fromkeys((*OWN_FIELDS, "title", ANNOTATIONS), field))
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
             with index.create_in(folder, schema).writer(limitmb=64) as writer:
                 for row, document in enumerate(documents):
-                    every = {**document, ANNOTATIONS: terms(annotations.text(row)) if annotations else []}
+                    every = {**document, ANNOTATIONS: terms(annotations[row]) if annotations else []}
                     writer.add_document(**{name: " ".join(words) for name, words in every.items() if words})
-            files = sorted(path for path in Path(folder).iterdir() if path.is_file())
-            names, contents = Blobs.of(path.name for path in files), Blobs.of(path.read_bytes() for path in files)
-        return cls(names, contents, _seal(names, contents))
+            for path in sorted(path for path in Path(folder).iterdir() if path.is_file()):
+                archive.writestr(zipfile.ZipInfo(path.name), path.read_bytes())
+        seals = np.frombuffer(_seal(packed.getvalue()), "u1")[None]
+        return cls(Blobs.of([packed.getvalue()]), seals, np.array([0, len(documents)]))
 
-    @cached_property
-    def trusted(self) -> bool:
-        """Whether this user built it."""
-        return hmac.compare_digest(self.seal.tobytes(), _seal(self.names, self.contents).tobytes())
+    @classmethod
+    def joined(cls, pieces: Sequence["PhraseIndex"]) -> "PhraseIndex":
+        """One after the other."""
+        archives, seals, starts = zip(*((piece.archives, piece.seals, piece.starts) for piece in pieces), strict=True)
+        return cls(Blobs.joined(archives), np.concatenate(seals), joined_starts(starts))
 
-    def rows(self, choices: Iterable[list[str]], fields: Iterable[str]) -> Array:
-        """The rows that have all terms of some choice next to each other. Only for a `trusted` index."""
-        from whoosh.query import Every, Or, Phrase
-
-        anywhere = Or([Phrase(name, choice) if choice else Every() for choice in choices for name in fields])
-        with self._index.searcher() as searcher:
-            return np.fromiter(searcher.docs_for_query(anywhere), "i8")
-
-    @cached_property
-    def _index(self) -> Any:
+    def open(self, piece: int) -> Any:
+        """Whoosh's index, or None unless this user built it."""
         from whoosh.filedb.filestore import RamStorage
 
-        storage = RamStorage()
-        storage.files = {name: self.contents.blob(number) for number, name in enumerate(self.names.texts())}
+        if not hmac.compare_digest(self.seals[piece].tobytes(), _seal(data := self.archives.blob(piece))):
+            return None
+        storage, archive = RamStorage(), zipfile.ZipFile(io.BytesIO(data))
+        storage.files = {name: archive.read(name) for name in archive.namelist()}
         return storage.open_index()
 
 
-def _seal(names: Blobs, contents: Blobs) -> Array:
-    digest = hmac.new(_secret(), digestmod="sha256")
-    for part in (names.starts, names.data, contents.starts, contents.data):
-        digest.update(part.nbytes.to_bytes(8, "little"))
-        digest.update(part.data)
-    return np.frombuffer(digest.digest(), "u1")
+def matching(index: Any, choices: Iterable[list[str]], field: str) -> Array:
+    """The documents of a Whoosh index that have all terms of some choice next to each other."""
+    from whoosh.query import Or, Phrase
+
+    with index.searcher() as searcher:
+        return np.fromiter(searcher.docs_for_query(Or([Phrase(field, choice) for choice in choices])), "i8")
+
+
+def _seal(archive: bytes) -> bytes:
+    return hmac.digest(_secret(), archive, "sha256")
 
 
 def _secret() -> bytes:

@@ -1,12 +1,19 @@
 """A term matrix, stored by term."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sightword_engine.analysis import term_keys
 from sightword_engine.arrays import Array, starts_of
+
+Run = tuple[Array, Array]  # the rows that hold one term, ascending, and a value for each
+
+
+def row_type(count: int) -> str:
+    """The smallest that numbers so many rows."""
+    return "u2" if count <= 1 << 16 else "i4"
 
 
 @dataclass(frozen=True)
@@ -15,7 +22,7 @@ class Postings:
 
     keys: Array  # (terms,) sorted
     starts: Array  # (terms + 1,)
-    rows: Array  # uint16, which is why a segment has at most 65,536 documents
+    rows: Array
     values: Array
 
     @classmethod
@@ -23,7 +30,8 @@ class Postings:
         """From (key, row, value) triples, with rows ascending."""
         order = np.argsort(keys, kind="stable")
         distinct, sizes = np.unique(keys, return_counts=True)
-        return cls(distinct, starts_of(sizes), rows[order].astype("u2"), values[order].astype("f2"))
+        numbered = rows[order].astype(row_type(rows.max(initial=0) + 1))
+        return cls(distinct, starts_of(sizes), numbered, values[order].astype("f2"))
 
     @classmethod
     def counting(cls, documents: Iterable[Iterable[str]]) -> "Postings":
@@ -34,13 +42,45 @@ class Postings:
         cells, counts = np.unique(rows * len(distinct) + columns, return_counts=True)
         return cls.of(distinct[cells % len(distinct)], cells // len(distinct), np.minimum(counts, 2048))
 
-    def lookup(self, key: int) -> tuple[Array, Array]:
+    @classmethod
+    def joined(cls, pieces: Sequence["Postings"], firsts: Array) -> "Postings":
+        """The rows of each piece are numbered from its place in `firsts`, which ends with their total."""
+        keys = np.unique(np.concatenate([piece.keys for piece in pieces]))
+        numbers, sizes = [keys.searchsorted(piece.keys) for piece in pieces], np.zeros(len(keys), "i8")
+        for piece, own in zip(pieces, numbers, strict=True):
+            sizes[own] += np.diff(piece.starts)
+        starts = starts_of(sizes)
+        rows, values, free = np.empty(starts[-1], row_type(firsts[-1])), np.empty(starts[-1], "f2"), starts.copy()
+        for piece, own, first in zip(pieces, numbers, firsts, strict=False):
+            places = np.arange(len(piece.rows)) + np.repeat(free[own] - piece.starts[:-1], np.diff(piece.starts))
+            rows[places], values[places] = piece.rows + first, piece.values
+            free[own] += np.diff(piece.starts)
+        return cls(keys, starts, rows, values)
+
+    def lookup(self, key: int) -> Run:
         """The rows and values of one term."""
         position = self.keys.searchsorted(key)
         found = position < len(self.keys) and self.keys[position] == key
         span = slice(self.starts[position], self.starts[position + 1]) if found else slice(0)
-        return self.rows[span].astype(np.intp), self.values[span]
+        return self.rows[span], self.values[span]
 
     def entry_keys(self) -> Array:
         """The key of each entry of `rows` and `values`."""
         return np.repeat(self.keys, np.diff(self.starts))
+
+
+def values_at(runs: Sequence[Run], rows: Array) -> Array:
+    """(runs, rows), zero where a run lacks one of `rows`, which ascend. The shorter list is sought in the longer."""
+    found = np.zeros((len(runs), len(rows)), "f4")
+    for line, (own, values) in zip(found, runs, strict=True) if len(rows) else ():
+        if rows[-1] == len(rows) - 1:  # all of the first rows
+            stop = own.searchsorted(len(rows))
+            line[own[:stop]] = values[:stop]
+        elif len(own) > len(rows):
+            at = own.searchsorted(rows.astype(own.dtype))
+            np.copyto(line, values.take(at, mode="clip"), where=own.take(at, mode="clip") == rows)
+        elif len(own):
+            at = rows.searchsorted(own)
+            shared = rows.take(at, mode="clip") == own
+            line[at[shared]] = values[shared]
+    return found

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -11,6 +11,7 @@ import numpy as np
 from sightword_engine.arrays import Array, starts_of
 from sightword_engine.fields import PAST
 from sightword_engine.store.packing import Blobs
+from sightword_engine.store.postings import Postings, row_type
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,20 @@ class Values:
                 holders[key].append(row)
         keys = sorted(holders)
         runs = [holders[key] for key in keys]
-        return cls(Blobs.of(keys), starts_of(list(map(len, runs))), np.fromiter(chain.from_iterable(runs), "u2"))
+        rows = np.fromiter(chain.from_iterable(runs), "i4")
+        return cls(Blobs.of(keys), starts_of(list(map(len, runs))), rows.astype(row_type(rows.max(initial=0) + 1)))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Values"], firsts: Array) -> "Values":
+        """As `Postings.joined`."""
+        each = [list(map(piece.keys.blob, range(len(piece.keys)))) for piece in pieces]
+        numbers = {key: number for number, key in enumerate(sorted(set().union(*each)))}
+        numbered = [
+            Postings(np.array([numbers[key] for key in keys], "i8"), piece.starts, piece.rows, np.zeros(1, "f2"))
+            for piece, keys in zip(pieces, each, strict=True)
+        ]
+        whole = Postings.joined(numbered, firsts)
+        return cls(Blobs.of(numbers), whole.starts, whole.rows)
 
     def between(self, first: bytes, beyond: bytes) -> range:
         """The positions of the keys from `first` up to, but without, `beyond`."""

@@ -1,17 +1,17 @@
 """Vectors for search: int8 for exact scores and, where there are many, a FAISS index for candidates."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sightword_engine.arrays import Array, chunks, expand, sample, starts_of
+from sightword_engine.arrays import Array, chunks, joined_starts, starts_of
 from sightword_engine.models.whitening import Whitening
+from sightword_engine.store import nearest
 
-EXHAUSTIVE_LIMIT = 8192  # up to this many documents, scoring them all is as quick as asking FAISS
-TRAINING_VECTORS = 8192
-DIMENSIONS_PER_CODE = 4
+EXHAUSTIVE_LIMIT = 8192  # up to this many documents, all are scored
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,33 @@ class Vectors:
     @classmethod
     def of(cls, vectors: Array, counts: Array, whitening: Whitening | None = None) -> "Vectors":
         """Quantise `vectors`, of which document n owns the next `counts[n]`."""
-        mean = vectors.sum(axis=0, dtype="f4") / max(len(vectors), 1)
-        codes, scales = np.empty(vectors.shape, "i1"), np.empty(len(vectors), "f4")
-        for rows in chunks(len(vectors)):
-            centred = vectors[rows] - mean
-            scales[rows] = np.abs(centred).max(axis=1, initial=1e-9) / 127
-            codes[rows] = np.rint(centred / scales[rows, None])
-        many = len(counts) > EXHAUSTIVE_LIMIT and len(vectors) > EXHAUSTIVE_LIMIT // 8 and vectors.shape[1] > 0
-        approximate = _faiss_index(vectors, mean) if many else np.empty(0, "u1")
-        lengths = whitening.lengths(vectors) if whitening and len(vectors) else np.ones(len(vectors), "f4")
-        return cls(starts_of(counts), mean, codes, scales, lengths, approximate)
+        if whitening and len(vectors):
+            mean, lengths = whitening.mean, whitening.lengths(vectors)
+        else:
+            mean, lengths = vectors.sum(axis=0, dtype="f4") / max(len(vectors), 1), np.ones(len(vectors), "f4")
+        return cls(starts_of(counts), mean, *_quantised(vectors, mean), lengths, np.empty(0, "u1"))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Vectors"]) -> "Vectors":
+        """One after the other."""
+        starts = joined_starts(piece.starts for piece in pieces)
+        pieces = [piece for piece in pieces if len(piece.codes)] or pieces[:1]
+        mean, lengths = pieces[0].mean, np.concatenate([piece.lengths for piece in pieces])
+        each = [
+            (piece.codes, piece.scales)
+            if np.array_equal(piece.mean, mean)
+            else _quantised(piece.take(slice(None)), mean)
+            for piece in pieces
+        ]
+        codes, scales = map(np.concatenate, zip(*each, strict=True))
+        return cls(starts, mean, codes, scales, lengths, np.empty(0, "u1"))
+
+    def indexed(self) -> "Vectors":
+        """With a FAISS index, if there are many."""
+        if len(self.starts) - 1 <= EXHAUSTIVE_LIMIT or len(self.codes) <= EXHAUSTIVE_LIMIT // 16 or not len(self.mean):
+            return self
+        built = nearest.build(lambda at: self.codes[at] * self.scales[at, None], self._owners())
+        return replace(self, approximate=built)
 
     def take(self, positions: Array | slice) -> Array:
         """Vectors as floats."""
@@ -50,35 +67,24 @@ class Vectors:
         """One document's vectors as floats."""
         return self.take(slice(*self.starts[row : row + 2]))
 
-    def owned_by(self, documents: Array) -> Array:
-        """The positions of these documents' vectors."""
-        return expand(self.starts, documents)[0]
-
-    def owners(self, positions: Array) -> Array:
-        """The document of each vector."""
-        return self.starts.searchsorted(positions, "right") - 1
-
-    def nearest(self, query: Array, count: int) -> Array:
-        """Documents among which the `count` vectors closest to `query` are likely to be."""
+    def nearest(self, query: Array, count: int, allowed: Array | None = None, share: float = 1) -> Array:
+        """Documents among which the `count` vectors closest to `query` are likely to be. See `nearest.search`."""
         if not len(self.approximate):
-            return self.owners(np.arange(len(self.codes)))
-        found = self._searchable.search(query[None].astype("f4"), min(count, len(self.codes)))[1][0]
-        return self.owners(found[found >= 0])
+            return self._owners()
+        return nearest.search(self._searchable, query, count, allowed, share)
+
+    def _owners(self) -> Array:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     @cached_property
     def _searchable(self) -> Any:
-        import faiss
-
-        return faiss.deserialize_index(self.approximate)
+        return nearest.load(self.approximate)
 
 
-def _faiss_index(vectors: Array, mean: Array) -> Array:
-    import faiss
-
-    width = vectors.shape[1]
-    index = faiss.IndexPQFastScan(width, width // DIMENSIONS_PER_CODE, 4, faiss.METRIC_INNER_PRODUCT)
-    index.pq.cp.min_points_per_centroid = 1
-    index.train(vectors[sample(len(vectors), TRAINING_VECTORS)] - mean)
-    for rows in chunks(len(vectors), 32768):
-        index.add(vectors[rows] - mean)
-    return np.asarray(faiss.serialize_index(index))
+def _quantised(vectors: Array, mean: Array) -> tuple[Array, Array]:
+    codes, scales = np.empty(vectors.shape, "i1"), np.empty(len(vectors), "f4")
+    for rows in chunks(len(vectors)):
+        centred = vectors[rows] - mean
+        scales[rows] = np.abs(centred).max(axis=1, initial=1e-9) / 127
+        codes[rows] = np.rint(centred / scales[rows, None])
+    return codes, scales

@@ -1,0 +1,108 @@
+"""Choosing the rows of a large segment that are worth an exact score."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from sightword_engine.arrays import Array
+from sightword_engine.models.calibration import WORD_SIGNALS
+from sightword_engine.store.generation import Part
+from sightword_engine.store.postings import Run
+from sightword_query.cues import Cue
+from sightword_query.evidence import OWN_KIND, USUAL
+from sightword_query.learned import scored_predictions
+from sightword_query.lexical import Match
+
+CANDIDATES = {"pictures": 200, "passages": 100, "latent": 100, "words": 100, "predictions": 200}  # for a first page
+FEW_ALLOWED = 1000  # documents, which are all scored
+READ_POSTINGS = 30_000  # of a query's rarest words
+BRIEF = 3  # words. In a longer query, the taught ones say too little to bring a hit of their own
+UNFILTERED = 8  # of the best by BM25, so that a filter does not change the scores
+
+
+class Proposer:
+    """For one search of one segment."""
+
+    def __init__(
+        self, number: int, part: Part, allowed: Array, top: int, signals: Sequence[str], only: str | None
+    ) -> None:
+        self._number, self._segment, self._allowed = number, part.segment, allowed
+        self._top, self._signals, self._only = top, signals, only
+        self._count = len(part) if allowed is part.alive else np.count_nonzero(allowed)
+        self._is_open = self._count == len(allowed)
+
+    def rows(self, cues: Sequence[Cue], matches: Sequence[Match]) -> list[Array]:
+        """Those that some signal ranks high for some cue, or for all cues together."""
+        wanted = [(cue, match) for cue, match in zip(cues, matches, strict=True) if cue.weight > 0 and not cue.subject]
+        texts = [self._summed(match.scored_texts(self._number, READ_POSTINGS)) for _, match in wanted]
+        found = [] if self._is_open else [_best(*run, UNFILTERED) for run in texts]
+        if self._count <= max(FEW_ALLOWED, 2 * self._top):
+            return [*found, np.flatnonzero(self._allowed)]
+        for (cue, match), text in zip(wanted, texts, strict=True):
+            found += self._by_vectors(cue)
+            if "lexical" in self._signals:
+                found += [
+                    self._allowed_best(run, "words") for run in (text, self._summed(match.scored_names(self._number)))
+                ]
+            found += self._by_predictions(cue)
+        return [*found, *self._by_blend(cues)]
+
+    def _by_vectors(self, cue: Cue) -> Iterator[Array]:
+        for name in ("pictures", "passages") if "embedding" in self._signals else ():
+            if probe := (name == OWN_KIND[cue.kind] and cue.whitened) or cue.plain:
+                yield self._nearest(name, probe.direction)
+        if cue.latent and ("lsi" in self._signals or not (cue.plain or self._only)):
+            yield self._nearest("latent", cue.latent.direction)
+
+    def _by_blend(self, cues: Sequence[Cue]) -> Iterator[Array]:
+        """What fits every part of a query may be far down the list of each."""
+        probed = [(cue, cue.plain) for cue in cues if cue.plain]
+        for name in ("pictures", "passages") if len(probed) > 1 and "embedding" in self._signals else ():
+            for avoidance in {0.3, 0.3 + 0.5 * any(cue.weight < 0 for cue in cues)}:
+                parts = (
+                    max(cue.weight, avoidance * cue.weight) / USUAL[cue.kind, name][1] * plain.direction
+                    for cue, plain in probed
+                )
+                yield self._nearest(name, np.sum(list(parts), axis=0), len(probed))
+
+    def _by_predictions(self, cue: Cue) -> Iterator[Array]:
+        matter = cue.length <= BRIEF or self._only or not cue.plain or any(word.is_own_name for word in cue.taught)
+        for signal in WORD_SIGNALS if cue.taught and matter else ():
+            if signal in self._signals:
+                runs = scored_predictions(self._segment, cue.taught, self._only, signal)
+                yield self._allowed_best(self._summed(runs), "predictions")
+
+    def _nearest(self, name: str, direction: Array, times: int = 1) -> Array:
+        count, share = self._wanted(name) * times, self._count / len(self._allowed)
+        found: Array = getattr(self._segment, name).nearest(direction, count, self._bitmap, share)
+        return found
+
+    def _allowed_best(self, run: Run, source: str) -> Array:
+        rows, scores = run
+        kept = slice(None) if self._is_open else self._allowed[rows]
+        return _best(rows[kept], scores[kept], self._wanted(source))
+
+    def _summed(self, runs: list[Run]) -> Run:
+        """Each row stands once, or again with a score of zero."""
+        if len(runs) < 2:
+            return runs[0] if runs else (np.empty(0, "i8"), np.empty(0, "f4"))
+        totals, sums = np.zeros(len(self._allowed), "f4"), []
+        each = [rows.astype(np.intp, copy=False) for rows, _ in runs]
+        for rows, (_, scores) in zip(each, runs, strict=True):
+            np.add.at(totals, rows, scores)
+        for rows in each:
+            sums.append(totals.take(rows))
+            totals[rows] = 0
+        return np.concatenate(each), np.concatenate(sums)
+
+    def _wanted(self, source: str) -> int:
+        return CANDIDATES[source] + 2 * self._top
+
+    @cached_property
+    def _bitmap(self) -> Array | None:
+        return None if self._is_open else np.packbits(self._allowed, bitorder="little")
+
+
+def _best(rows: Array, scores: Array, count: int) -> Array:
+    return rows if len(rows) <= count else rows[np.argpartition(scores, -count)[-count:]]
