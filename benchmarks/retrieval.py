@@ -49,8 +49,7 @@ def encoder(bench: Workbench) -> None:
     pictures = [row["image"] for row in bench.rows("flickr8k-test/photos.jsonl")[::20]]
     texts = [row["text"] for row in bench.rows("flickr8k-test/queries.jsonl")[::40]]
     with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
-        weights, tokenizer = cache.checkpoint_files(None, Reporter())
-        prepare(weights, tokenizer, Path(folder), quantised=False)
+        prepare(cache.fetch(None, Reporter()), Path(folder), quantised=False)
         both = Siglip(Path(folder), threads=1), EncoderChoice.named(None).load(Reporter(), threads=1)
         for name, cosines in (
             (

@@ -101,7 +101,7 @@ class Searching:
         if record.digests:
             with self._handle.encodings() as encodings:
                 picture = encodings.picture(record.digests[hit.picture_number])
-            region = best_region(picture, hit.context)
+            region = best_region(picture, hit.context, self._handle.encoder(bulk=False))
         return Explanation(signal_shares(hit), matching_words(hit), hit.inferred, hit.sense, region)
 
     def duplicates(self) -> list[list[str]]:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import numpy as np
 import onnxruntime
@@ -10,8 +11,10 @@ from hypothesis import strategies as st
 from conftest import drawing, fill, sightword
 from sightword import Index, SightwordError
 from sightword_engine.encoders import EncoderChoice
+from sightword_engine.encoders.batching import Batcher
 from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.graph import Activations, Graph, quantise
+from sightword_engine.parallel import in_parallel
 from sightword_engine.pictures import PictureData
 from sightword_engine.reporting import Reporter
 
@@ -64,7 +67,7 @@ def test_preparing_survives_an_interruption_and_a_rival(tmp_path):
     script = f"""
 import time
 from sightword_engine.encoders.siglip import cache, prepare
-def note(weights, tokenizer, target):
+def note(checkpoint, target):
     print("prepared"); time.sleep(0.5); (target / "model").write_text("whole")
 prepare.prepare = note
 cache.cache_folder = lambda: cache.Path({str(tmp_path)!r})
@@ -76,7 +79,7 @@ assert [path.name for path in cache.prepared_folder({key!r}, None, cache.Reporte
 
 
 def test_a_folder_with_the_same_weights_is_the_same_encoder(sample):
-    folder = cache.checkpoint_files(None, Reporter())[0].parent
+    folder = cache.fetch(None, Reporter()).folder
     assert Index(sample.path, encoder=folder).search("a tabby cat")[0].id == "cat"
 
 
@@ -107,3 +110,49 @@ def test_a_text_search_loads_nothing_heavy_and_no_network_client(sample):
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert loaded.isdisjoint({"huggingface_hub", "nltk", "sklearn", "scipy", "onnx", "whoosh", "faiss"})
+    assert loaded.isdisjoint({"torch", "transformers", "dask", "distributed"})
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ('{"model_type": "siglip2"}', "NaFlex"),
+        ('{"model_type": "clip"}', "family 'clip'"),
+        ('{"vision_config": {"hidden_act": "relu"}}', "sets hidden_act to relu"),
+        ("{", "Cannot read"),
+        ("{}", "has no tokenizer.model or spiece.model"),
+    ],
+)
+def test_another_kind_of_model_is_refused(tmp_path, config, message):
+    with pytest.raises(SightwordError, match=message):
+        EncoderChoice.named(fill(tmp_path, {"config.json": config}))
+
+
+def test_a_hub_name_is_pinned_to_its_commit(tmp_path, monkeypatch):
+    commit, shards = "c" * 40, '{"weight_map": {"x": "2.safetensors", "y": "1.safetensors"}}'
+    files = {"config.json": "{}", "preprocessor_config.json": "{}", "model.safetensors.index.json": shards}
+    files |= {"spiece.model": "", "1.safetensors": "a", "2.safetensors": "bc"}
+    repository = fill(tmp_path / "models--owner--model", {"refs/main": commit})
+    fill(repository / "snapshots" / commit, files)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    choice = EncoderChoice.named("owner/model")
+    assert choice == EncoderChoice(f"owner/model@{commit}", "siglip1-ba7816bf8f01-1") == choice.named(choice.name)
+    with pytest.raises(SightwordError, match=r"Cannot download config\.json of owner/other"):
+        EncoderChoice.named("owner/other")
+
+
+def test_calls_that_arrive_during_a_batch_make_the_next():
+    sizes = []
+
+    def work(numbers):
+        sizes.append(len(numbers))
+        while len(sizes) == 1 and sizes[0] + len(batcher._waiting) < 9:
+            time.sleep(0.001)
+        return [1 / number for number in numbers]
+
+    batcher = Batcher(work, 4)
+    assert list(in_parallel(batcher, range(1, 10), 9)) == [1 / number for number in range(1, 10)]
+    assert max(sizes) == 4
+    with pytest.raises(ZeroDivisionError):
+        batcher(0)

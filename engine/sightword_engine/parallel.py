@@ -15,9 +15,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None) -> Iterator[Result]:
     """Results in the order of `items`, with only a few items in flight at a time."""
-    workers = cores()
+    workers = threads or cores()
     pool = ThreadPoolExecutor(workers)
     running: deque[Future[Result]] = deque()
     try:

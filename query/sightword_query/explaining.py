@@ -7,9 +7,8 @@ import numpy as np
 
 from sightword_engine.analysis import stem, term_key
 from sightword_engine.arrays import softmax, unit
-from sightword_engine.encoders.base import MEANING, PictureEncoding
-from sightword_engine.encoders.siglip.runtime import in_region_space
-from sightword_engine.encoders.siglip.shape import WIDTH
+from sightword_engine.encoders.base import MEANING, Encoder, PictureEncoding
+from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.words import blobs_of
 from sightword_query import fusion
@@ -82,13 +81,13 @@ def matching_words(hit: Hit) -> list[str]:
     ]
 
 
-def best_region(picture: PictureEncoding, context: Context) -> Region | None:
+def best_region(picture: PictureEncoding, context: Context, encoder: Encoder) -> Region | None:
     """By the encoder's idea of the query, and by where the collection's models see its taught words."""
     models, fits = context.searcher.generation.models, []
     meanings = unit(picture.regions[:, MEANING].astype("f4"))
     for cue in context.wanted:
-        if cue.plain and len(cue.plain.direction) == WIDTH:
-            fits.append(meanings @ unit(in_region_space(cue.plain.direction)))
+        if cue.plain and isinstance(encoder, Siglip):
+            fits.append(meanings @ unit(encoder.in_region_space(cue.plain.direction)))
         if cue.taught and models.words and models.codebook:
             blobs = blobs_of(Pictures.of([picture], models.codebook), models.codebook)
             fits += [models.words.translation.region_words(blobs)[0, :, word.number] for word in cue.taught]

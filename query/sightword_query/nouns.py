@@ -8,7 +8,7 @@ import numpy as np
 from sightword_engine import wordnet
 from sightword_engine.arrays import Array, sigmoid, softmax, unit
 from sightword_engine.encoders.base import MEANING, PictureEncoding
-from sightword_engine.encoders.siglip.runtime import Siglip, in_region_space
+from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.files import cache_folder
 from sightword_engine.parallel import in_parallel
@@ -38,7 +38,7 @@ class NounAnnotator:
         vectors = np.stack(
             list(reporter.track(in_parallel(encoder.text, spellings), "Encoding words", len(spellings), "words"))
         )
-        return cls(Blobs.of(spellings), vectors.astype("f2"), in_region_space(vectors - vectors.mean(axis=0)))
+        return cls(Blobs.of(spellings), vectors.astype("f2"), encoder.in_region_space(vectors - vectors.mean(axis=0)))
 
     @classmethod
     def common(cls, encoder: Siglip, model_key: str, reporter: Reporter) -> "NounAnnotator":

@@ -1,10 +1,12 @@
 """Encoders, chosen by name."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from sightword_engine.encoders.base import Encoder
-from sightword_engine.encoders.siglip import cache
+from sightword_engine.encoders.devices import require_device
+from sightword_engine.encoders.siglip import cache, hub
 from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import Reporter
@@ -17,22 +19,26 @@ CLASSIC, CLASSIC_KEY = "classic", "classic-1"  # the number rises whenever the f
 class EncoderChoice:
     """What an index records of its encoder. Two choices with one key give the same encodings."""
 
-    name: str  # a built-in name, or the folder of a checkpoint
+    name: str  # a built-in name, the folder of a checkpoint, or owner/model@commit on the hub
     key: str
 
     @classmethod
-    def named(cls, name: str | Path | None) -> "EncoderChoice":
-        """The encoder that a user asks for."""
-        if name in (None, DEFAULT, cache.REPOSITORY):
+    def named(cls, name: str | Path | None, reporter: Reporter | None = None) -> "EncoderChoice":
+        """The encoder that a user asks for. One from the hub is downloaded now, as its weights make its key."""
+        if name in (None, DEFAULT, hub.REPOSITORY):
             return cls(DEFAULT, cache.model_key(None))
         if name == CLASSIC:
             return cls(CLASSIC, CLASSIC_KEY)
-        folder = Path(str(name)).expanduser().absolute()
-        if not folder.is_dir():
+        folder, reporter = Path(str(name)).expanduser().absolute(), reporter or Reporter()
+        if folder.is_dir():
+            return cls(str(folder), cache.model_key(cache.fetch(str(folder), reporter)))
+        if not (isinstance(name, str) and re.fullmatch(hub.NAME, name)):
             raise SightwordError(
-                f"There is no encoder '{name}'. Use {DEFAULT}, {CLASSIC} or a folder that holds the model."
+                f"There is no encoder '{name}'. Use {DEFAULT}, {CLASSIC}, a folder that holds a SigLIP model, "
+                "or its name on the hub, such as google/siglip2-so400m-patch14-384."
             )
-        return cls(str(folder), cache.model_key(folder))
+        checkpoint = cache.fetch(name, reporter)
+        return cls(f"{name.partition('@')[0]}@{checkpoint.folder.name}", cache.model_key(checkpoint))
 
     def require(self, asked: "EncoderChoice", index: Path) -> None:
         """Refuse to mix the vectors of two encoders in one index."""
@@ -42,11 +48,19 @@ class EncoderChoice:
                 "Leave the encoder out, or use another index."
             )
 
-    def load(self, reporter: Reporter, threads: int) -> Encoder:
-        """The encoder, fetched and prepared if this is its first use. Each call runs on `threads` cores."""
+    def load(self, reporter: Reporter, threads: int, device: str | None = None) -> Encoder:
+        """The encoder, fetched and prepared if this is its first use. Calls run on `threads` cores, or on `device`."""
         if self.name == CLASSIC:
             from sightword_engine.encoders.classic import Classic
 
+            if device:
+                raise SightwordError("The classic encoder does not run on torch. Leave --device out.")
             return Classic()
-        checkpoint = None if self.name == DEFAULT else Path(self.name)
-        return Siglip(cache.prepared_folder(self.key, checkpoint, reporter), threads)
+        source = None if self.name == DEFAULT else self.name
+        if device is None:
+            return Siglip(cache.prepared_folder(self.key, source, reporter), threads)
+        require_device(device)
+        from sightword_engine.encoders.siglip.accelerated import AcceleratedSiglip
+
+        folder = cache.prepared_folder(self.key, source, reporter)
+        return AcceleratedSiglip(folder, cache.fetch_exactly(self.key, source, reporter), device)

@@ -42,6 +42,7 @@ class Encoder(Protocol):
 
     reads_text: bool
     side: int  # the most pixels that it looks at, either way
+    at_once: int  # how many calls keep it busy
 
     def picture(self, image: "Image.Image") -> PictureEncoding:
         """Encode an RGB picture."""

@@ -9,6 +9,7 @@ from skimage.segmentation import slic
 
 from sightword_engine.arrays import Array, unit
 from sightword_engine.encoders.base import REGIONS, PictureEncoding
+from sightword_engine.parallel import cores
 
 SIDE = 112
 MAP_SIDE = 28
@@ -26,6 +27,7 @@ class Classic:
 
     reads_text = False
     side = SIDE
+    at_once = cores()
 
     def picture(self, image: Image.Image) -> PictureEncoding:
         """Histograms of the whole picture, and the features of each region."""

@@ -26,8 +26,8 @@ def region_colours(image: "Image.Image", patch_map: Array, count: int) -> Array:
         [BLACK, np.select([value < 75, value < 190], [BLACK, GREY], WHITE), BROWN, PALE_BLUE],
         by_hue,
     )
-    scale = SIDE // len(patch_map)
-    regions = patch_map.repeat(scale, axis=0).repeat(scale, axis=1).astype(int)
+    patches = np.arange(SIDE) * len(patch_map) // SIDE
+    regions = patch_map[np.ix_(patches, patches)].astype(int)
     return unit(
         SALIENCE * np.sqrt(np.bincount((regions * 12 + colours).ravel(), minlength=count * 12).reshape(count, 12))
     )

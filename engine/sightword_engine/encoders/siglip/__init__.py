@@ -1,1 +1,1 @@
-"""SigLIP 2 on ONNX Runtime."""
+"""SigLIP and SigLIP 2, on ONNX Runtime or on a torch device."""

@@ -72,9 +72,11 @@ class Graph:
         """The finished model; `outputs` maps public names to values."""
         nodes = [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
-        graph = helper.make_graph(self._nodes + nodes, "siglip", self._inputs, results, self._constants)
+        graph = helper.make_graph(self._nodes + nodes, "siglip", self._inputs, results)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        model.graph.initializer.extend(self._constants)  # one by one: protobuf cannot copy 2 GB at once
+        return model
 
     def _constant(self, value: Array) -> str:
         name = f"c{len(self._constants)}"

@@ -1,30 +1,31 @@
 """From a checkpoint to calibrated int8 graphs."""
 
 import shutil
-from collections.abc import Callable, Iterable
+import tempfile
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
-from safetensors import SafetensorError, safe_open
 
 from sightword_engine.arrays import Array, chunks
+from sightword_engine.encoders.siglip.checkpoint import Checkpoint
 from sightword_engine.encoders.siglip.graph import Activations, Graph
-from sightword_engine.encoders.siglip.runtime import EMBEDDINGS, TOKENIZER, Siglip, cluster_patches, pools
-from sightword_engine.encoders.siglip.shape import GRID, LAYERS, SIDE, TOKENS, WIDTH
+from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools, save_basis
+from sightword_engine.encoders.siglip.runtime import EMBEDDINGS, TOKENIZER, Siglip
+from sightword_engine.encoders.siglip.shape import Shape
+from sightword_engine.encoders.siglip.tensors import TOKEN_TABLE, Tensors
 from sightword_engine.encoders.siglip.towers import KEPT_FLOAT, Towers
-from sightword_engine.errors import SightwordError
+from sightword_engine.parallel import in_parallel
 from sightword_engine.pictures import PictureData
 
-TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
-EXPECTED_SHAPES = {
-    "vision_model.embeddings.position_embedding.weight": [GRID * GRID, WIDTH],
-    f"vision_model.encoder.layers.{LAYERS - 1}.layer_norm1.weight": [WIDTH],
-    "text_model.embeddings.position_embedding.weight": [TOKENS, WIDTH],
-}
+Tower = Callable[[Towers], dict[str, str]]
+Values = dict[str, Array]
+
+BASIS_WORDS = 384
 CALIBRATION_PICTURES = """astronaut.png coffee.png chelsea.png rocket.jpg motorcycle_left.png camera.png page.png
     grass.png hubble_deep_field.jpg horse.png logo.png ihc.png"""  # scikit-image carries these
 CALIBRATION_TEXTS = (
@@ -41,56 +42,74 @@ CALIBRATION_TEXTS = (
 )
 
 
-def prepare(weights_file: Path, tokenizer_file: Path, target: Path, *, quantised: bool = True) -> None:
+def prepare(checkpoint: Checkpoint, target: Path, *, quantised: bool = True) -> None:
     """Write everything that `Siglip` reads into `target`. The float form is the reference in tests."""
-    try:
-        checkpoint: Any = safe_open(weights_file, "np")
-        shapes = {name: checkpoint.get_slice(name).get_shape() for name in EXPECTED_SHAPES}
-    except SafetensorError as error:
-        raise SightwordError(f"{weights_file} is not a SigLIP checkpoint ({error}). Download it again.") from error
-    if shapes != EXPECTED_SHAPES:
-        raise SightwordError(f"{weights_file} is not SigLIP 2 base, patch 16, at 224 px. Name a folder that is.")
+    shape, tensors = checkpoint.shape(), Tensors(checkpoint)
+    towers = Towers(Graph(), tensors, shape, basis={})
 
-    def weights(name: str) -> Array:
-        return np.asarray(checkpoint.get_tensor(name), "f4")
-
-    def write(tower: Callable[[Towers], dict[str, str]], feeds: Iterable[dict[str, Array]]) -> list[dict[str, Array]]:
-        activations, results = _calibrate(tower, weights, feeds) if quantised else (None, [])
-        graph = Graph(activations)
-        model, name = graph.model(tower(Towers(graph, weights))), tower.__name__
-        onnx.save(model, target / f"{name}.onnx", save_as_external_data=True, location=f"{name}.weights")
+    def write(tower: Tower, feeds: Iterable[Values]) -> list[Values]:
+        activations, results = _calibrate(tower, towers, feeds, target)
+        graph = Graph(activations if quantised else None)
+        _save(graph.model(tower(replace(towers, graph=graph))), target / f"{tower.__name__}.onnx")
         return results
 
-    table = checkpoint.get_slice(TOKEN_TABLE)
+    table = tensors.lazy(TOKEN_TABLE)
     size = table.get_shape()[0]
     with open(target / EMBEDDINGS, "wb") as file:
         for rows in chunks(size, 8192):
             file.write(table[rows.start : min(rows.stop, size)].astype("<f2").tobytes())
-    shutil.copyfile(tokenizer_file, target / TOKENIZER)
+    shutil.copyfile(checkpoint.tokenizer(), target / TOKENIZER)
+    shape.save(target)
 
-    inputs = Siglip(target, threads=1)
+    encoder = Siglip(target, threads=1)
+    write(Towers.text, map(encoder.text_feed, CALIBRATION_TEXTS))
     pictures = (PictureData(str(files("skimage") / "data" / name)) for name in CALIBRATION_PICTURES.split())
-    patches = write(Towers.vision, (inputs.picture_feed(picture.pixels(SIDE)) for picture in pictures))
-    feeds = (
-        {"tokens": seen["tokens"], "look": seen["look"], "members": pools(cluster_patches(seen["likeness"][0]))}
-        for seen in patches
-    )
-    write(Towers.pooling, feeds)
-    write(Towers.text, map(inputs.text_feed, CALIBRATION_TEXTS))
+    patches = write(Towers.vision, (encoder.picture_feed(picture.pixels(shape.side)) for picture in pictures))
+    if shape != Shape():  # the default's axes also serve what was fine-tuned from it
+        _fit_basis(towers, encoder, patches, target)
+    towers = replace(towers, basis=load_basis(target))
+    write(Towers.pooling, (_pooling_feed(seen, pools(cluster_patches(seen["likeness"][0]))) for seen in patches))
+
+
+def _fit_basis(towers: Towers, encoder: Siglip, patches: list[Values], target: Path) -> None:
+    """From square tiles, which unlike regions do not change on a rounding error."""
+    grid = towers.shape.grid
+    down, across = np.indices((grid, grid)).reshape(2, -1)
+    tilings = [down * count // grid * count + across * count // grid for count in (2, 3, 5)]
+    tiles = np.vstack([tiling == np.unique(tiling)[:, None] for tiling in tilings], dtype="f4")
+    _, pooled = _calibrate(Towers.pooling, towers, (_pooling_feed(seen, tiles) for seen in patches), target)
+    meanings, looks = (np.vstack([values[name][0] for values in pooled]) for name in ("meanings", "looks"))
+    words = [word for word in encoder.words() if len(word) > 3][: 16 * BASIS_WORDS : 16]
+    save_basis(target, meanings, looks, np.stack(list(in_parallel(encoder.text, words))))
+
+
+def _pooling_feed(seen: Values, members: Array) -> Values:
+    return {"tokens": seen["tokens"], "look": seen["look"], "members": members}
+
+
+def _save(model: onnx.ModelProto, path: Path) -> None:
+    onnx.save(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
 
 
 def _calibrate(
-    tower: Callable[[Towers], dict[str, str]], weights: Callable[[str], Array], feeds: Iterable[dict[str, Array]]
-) -> tuple[dict[str, Activations], list[dict[str, Array]]]:
+    tower: Tower, towers: Towers, feeds: Iterable[Values], scratch: Path
+) -> tuple[dict[str, Activations], list[Values]]:
     """Run the float tower: the range of each product's input, and the tower's outputs for each feed."""
     graph = Graph()
-    outputs = tower(Towers(graph, weights))
+    outputs = tower(replace(towers, graph=graph))
     products = {name: value for name, value in graph.product_inputs.items() if name not in KEPT_FLOAT}
-    serialised = graph.model(outputs | products).SerializeToString()
-    del graph
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(serialised, options, ["CPUExecutionProvider"])
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:  # a graph in memory is limited to 2 GB
+        path = Path(folder) / "float.onnx"
+        _save(graph.model(outputs | products), path)
+        del graph
+        return _observe(onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]), outputs, products, feeds)
+
+
+def _observe(
+    session: onnxruntime.InferenceSession, outputs: Collection[str], products: Collection[str], feeds: Iterable[Values]
+) -> tuple[dict[str, Activations], list[Values]]:
     seen: dict[str, list[Array]] = {name: [] for name in products}
     results = []
     for feed in feeds:

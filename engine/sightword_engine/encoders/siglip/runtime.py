@@ -1,17 +1,21 @@
 """Running the prepared towers."""
 
 import math
+import re
+import string
 import threading
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sightword_engine.arrays import Array
-from sightword_engine.encoders.base import REGIONS, PictureEncoding
-from sightword_engine.encoders.siglip.shape import GRID, REGION_BASIS, SIDE, TOKENS, WIDTH
+from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools
+from sightword_engine.encoders.siglip.shape import Shape
 from sightword_engine.errors import SightwordError
+from sightword_engine.parallel import cores
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -19,20 +23,17 @@ if TYPE_CHECKING:
 EMBEDDINGS = "embeddings.f16"
 TOKENIZER = "tokenizer.model"
 END_TOKEN = 1
-NEARNESS = 0.5  # how much distance in the picture counts against two patches sharing a region
-
-_places = np.indices((GRID, GRID)).reshape(2, -1).T / GRID
-_PAIRS = np.triu_indices(GRID * GRID, 1)
-_SQUARED_GAPS = np.square(_places[_PAIRS[0]] - _places[_PAIRS[1]]).sum(axis=1)
+NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class Siglip:
     """One picture or text per call, so that a vector never depends on its batch mates."""
 
     reads_text = True
-    side = SIDE
 
     def __init__(self, folder: Path, threads: int) -> None:
+        self.shape = Shape.load(folder)
+        self.side, self.at_once = self.shape.side, cores()
         self._folder = folder
         self._threads = threads
         self._sessions: dict[str, Any] = {}
@@ -41,16 +42,16 @@ class Siglip:
     def picture(self, image: "Image.Image") -> PictureEncoding:
         """The picture's vector and its regions, from one forward pass."""
         labels, (meanings, _, features) = self.pool(image)
-        return PictureEncoding.of(meanings[0, 0], features[0, 1:], labels.reshape(GRID, GRID), image)
+        return PictureEncoding.of(meanings[0, 0], features[0, 1:], labels.reshape(self.shape.grid, -1), image)
 
     def pool(self, image: "Image.Image") -> tuple[Array, list[Array]]:
         """The region of each patch; and each pool's meaning and look, in full and reduced."""
-        likeness, look, tokens = self._run("vision", self.picture_feed(image))
+        likeness, look, tokens = self._patches(self.picture_feed(image))
         labels = cluster_patches(likeness[0])
         return labels, self._run("pooling", {"tokens": tokens, "look": look, "members": pools(labels)})
 
     def text(self, text: str) -> Array:
-        """The unit vector of the first 63 tokens."""
+        """The unit vector of the text's beginning."""
         vector: Array = self._run("text", self.text_feed(text))[0].ravel()
         return vector
 
@@ -59,21 +60,46 @@ class Siglip:
         token: int = self._tokenizer.piece_to_id(f"\u2581{word}")
         return math.inf if token == self._tokenizer.unk_id() else token
 
+    def words(self) -> list[str]:
+        """The plain words that are single tokens, commonest first."""
+        pieces = self._tokenizer.id_to_piece(list(range(len(self._tokenizer))))
+        return [piece[1:] for piece in pieces if re.fullmatch("\u2581[a-z]+", piece)]
+
+    def in_region_space(self, vectors: Array) -> Array:
+        """Vectors whose product with a region's stored meaning follows their cosine with that region."""
+        projected: Array = vectors @ self._region_projection
+        return projected
+
     def picture_feed(self, image: "Image.Image") -> dict[str, Array]:
         """The vision tower's input."""
-        from PIL.Image import Resampling
+        seen = self.shape.grid * self.shape.patch
+        return {"pixels": np.asarray(image.resize((self.side, self.side), self.shape.resample))[:seen, :seen]}
 
-        return {"pixels": np.asarray(image.resize((SIDE, SIDE), Resampling.BILINEAR))}
+    def token_ids(self, text: str) -> list[int]:
+        """As in training: lower case, an end token, and padding that is not masked."""
+        length, padding = self.shape.tokens, 0
+        text = text[: 32 * length].lower()
+        if self.shape.generation == 1:
+            text, padding = " ".join(text.translate(NO_PUNCTUATION).split()), END_TOKEN
+        tokens = self._tokenizer.encode(text.encode(errors="replace"))[: length - 1]
+        return [*tokens, END_TOKEN] + [padding] * (length - 1 - len(tokens))
 
     def text_feed(self, text: str) -> dict[str, Array]:
-        """The text tower's input: lower case, an end token, and padding that is not masked."""
-        tokens = self._tokenizer.encode(text[: 32 * TOKENS].lower().encode(errors="replace"))[: TOKENS - 1]
-        tokens = [*tokens, END_TOKEN] + [0] * (TOKENS - 1 - len(tokens))
+        """The text tower's input."""
+        tokens, size = self.token_ids(text), 2 * self.shape.text_width
         # Read row by row: mapping the 400 MB table would pull much of it into resident memory.
         with open(self._folder / EMBEDDINGS, "rb", buffering=0) as table:
-            rows = {token: (table.seek(2 * WIDTH * token), table.read(2 * WIDTH))[1] for token in set(tokens)}
+            rows = {token: (table.seek(size * token), table.read(size))[1] for token in set(tokens)}
         embeddings = np.frombuffer(b"".join(rows[token] for token in tokens), "<f2")
-        return {"embeddings": embeddings.astype("f4").reshape(1, TOKENS, WIDTH)}
+        return {"embeddings": embeddings.astype("f4").reshape(1, len(tokens), -1)}
+
+    def _patches(self, feed: dict[str, Array]) -> list[Array]:
+        """How alike the patches are, their looks, and their last tokens."""
+        return self._run("vision", feed)
+
+    @cached_property
+    def _region_projection(self) -> Array:
+        return np.linalg.pinv(load_basis(self._folder)["meanings"]).T
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -97,32 +123,9 @@ class Siglip:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 4
         try:
-            return onnxruntime.InferenceSession(self._folder / f"{tower}.onnx", options, ["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(self._source(tower), options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise SightwordError(f"The prepared model is damaged ({error}). Delete {self._folder}.") from error
 
-
-def in_region_space(vectors: Array) -> Array:
-    """Vectors whose product with a region's stored meaning follows their cosine with that region."""
-    projected: Array = vectors @ _region_projection()
-    return projected
-
-
-@cache
-def _region_projection() -> Array:
-    with np.load(REGION_BASIS) as basis:
-        return np.linalg.pinv(basis["meanings"].astype("f4")).T
-
-
-def cluster_patches(likeness: Array) -> Array:
-    """The region of each patch, by Ward's method on the cosines between patches."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-
-    distances = np.sqrt(np.maximum(2 - 2 * likeness[_PAIRS] + NEARNESS * _SQUARED_GAPS, 0))
-    labels: Array = fcluster(linkage(distances, "ward"), REGIONS, "maxclust") - 1
-    return labels.astype("u1")
-
-
-def pools(labels: Array) -> Array:
-    """Which patches each pool holds: first the whole picture, then each region."""
-    return np.vstack([np.ones(len(labels), "f4"), np.eye(REGIONS, dtype="f4")[labels].T])
+    def _source(self, tower: str) -> Path | bytes:
+        return self._folder / f"{tower}.onnx"

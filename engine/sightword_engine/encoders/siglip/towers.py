@@ -1,20 +1,26 @@
 """SigLIP's two towers as ONNX graphs, written straight from the checkpoint's weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.siglip.graph import Activations, Graph
-from sightword_engine.encoders.siglip.shape import GRID, HEADS, LAYERS, PATCH, REGION_BASIS, SIDE, TOKENS, WIDTH
+from sightword_engine.encoders.siglip.shape import Shape
 
-SHAPE_LAYER = 4  # its tokens cluster into the best region shapes
-LOOK_LAYER = 5  # its tokens best tell materials apart: grass, sky, fur
 # These two cause most of the int8 error, above all on drawings and plain skies (cosine 0.96 against 0.997).
 KEPT_FLOAT = {"vision_model.encoder.layers.0.out", "vision_model.encoder.layers.0.layer_norm2"}
 
 Linear = tuple[Array, Array]
+
+
+def appearance(graph: Graph, early: str, middle: str) -> dict[str, str]:
+    """How alike the patches are and how each looks, from the tokens of two layers."""
+    op = graph.op
+    x = op("LpNormalization", early)
+    x = op("LpNormalization", op("Sub", x, op("ReduceMean", x, np.array([1]))))
+    return {"likeness": op("MatMul", x, op("Transpose", x, perm=[0, 2, 1])), "look": op("LpNormalization", middle)}
 
 
 @dataclass(frozen=True)
@@ -23,63 +29,66 @@ class Towers:
 
     graph: Graph
     weights: Callable[[str], Array]
+    shape: Shape
+    basis: Mapping[str, Array]  # of regions; empty while it is being fitted
 
     def vision(self) -> dict[str, str]:
         """Pixels to patch tokens, and how alike the patches are."""
-        op = self.graph.op
-        x = op("Cast", self.graph.input("pixels", "u1", [SIDE, SIDE, 3]), to=1)
-        x = op("Transpose", op("Reshape", x, np.array([GRID, PATCH, GRID, PATCH * 3])), perm=[0, 2, 1, 3])
-        x = op("Sub", op("Reshape", x, np.array([1, GRID * GRID, -1])), np.array(127.5))
+        op, shape = self.graph.op, self.shape
+        grid, patch = shape.grid, shape.patch
+        x = op("Cast", self.graph.input("pixels", "u1", [grid * patch, grid * patch, 3]), to=1)
+        x = op("Transpose", op("Reshape", x, np.array([grid, patch, grid, patch * 3])), perm=[0, 2, 1, 3])
+        x = op("Sub", op("Reshape", x, np.array([1, grid * grid, -1])), np.array(127.5))
         prefix = "vision_model.embeddings"
-        kernel = self.weights(f"{prefix}.patch_embedding.weight").transpose(2, 3, 1, 0).reshape(-1, WIDTH)
+        kernel = self.weights(f"{prefix}.patch_embedding.weight").transpose(2, 3, 1, 0).reshape(-1, shape.width)
         offset = self.weights(f"{prefix}.patch_embedding.bias") + self.weights(f"{prefix}.position_embedding.weight")
         tokens = [op("Add", op("MatMul", x, kernel / 127.5), offset)]
-        for number in range(LAYERS):
-            tokens.append(self._layer(tokens[-1], f"vision_model.encoder.layers.{number}"))
-        shape = op("LpNormalization", tokens[SHAPE_LAYER])
-        shape = op("LpNormalization", op("Sub", shape, op("ReduceMean", shape, np.array([1]))))
+        for number in range(shape.layers):
+            tokens.append(self._layer(tokens[-1], f"vision_model.encoder.layers.{number}", shape.heads))
         return {
-            "likeness": op("MatMul", shape, op("Transpose", shape, perm=[0, 2, 1])),
-            "look": op("LpNormalization", tokens[LOOK_LAYER]),
+            **appearance(self.graph, tokens[shape.shape_layer], tokens[shape.look_layer]),
             "tokens": self._norm(tokens[-1], "vision_model.post_layernorm"),
         }
 
     def pooling(self) -> dict[str, str]:
         """The attention head, over all patches and over each region's own. Row 0 of `members` is the picture."""
         op, head = self.graph.op, "vision_model.head"
-        tokens, look = (self.graph.input(name, "f4", [1, GRID * GRID, WIDTH]) for name in ("tokens", "look"))
-        members = self.graph.input("members", "f4", ["pools", GRID * GRID])
+        patches, width, heads = self.shape.grid**2, self.shape.width, self.shape.heads
+        tokens, look = (self.graph.input(name, "f4", [1, patches, width]) for name in ("tokens", "look"))
+        members = self.graph.input("members", "f4", ["pools", patches])
         query, key, value = np.split(self.weights(f"{head}.attention.in_proj_weight"), 3)
         query_bias, _, value_bias = np.split(self.weights(f"{head}.attention.in_proj_bias"), 3)
         # The query is a constant, so it folds into the keys; and values can be projected after pooling.
-        probe = (query @ self.weights(f"{head}.probe").ravel() + query_bias).reshape(HEADS, -1)
-        keys = np.einsum("hd,hdc->ch", probe, key.reshape(HEADS, -1, WIDTH)) / np.sqrt(WIDTH / HEADS)
+        probe = (query @ self.weights(f"{head}.probe").ravel() + query_bias).reshape(heads, -1)
+        keys = np.einsum("hd,hdc->ch", probe, key.reshape(heads, -1, width)) / np.sqrt(width / heads)
         logits = op("Transpose", op("MatMul", tokens, keys), perm=[2, 0, 1])
         outside = op("Mul", op("Sub", members, np.array(1.0)), np.array(1e4))
         pooled = op("MatMul", op("Softmax", op("Add", logits, outside)), tokens)
-        x = op("MatMul", pooled, value.reshape(HEADS, -1, WIDTH).transpose(0, 2, 1))
-        x = op("Reshape", op("Transpose", x, perm=[1, 0, 2]), np.array([1, -1, WIDTH]))
+        x = op("MatMul", pooled, value.reshape(heads, -1, width).transpose(0, 2, 1))
+        x = op("Reshape", op("Transpose", x, perm=[1, 0, 2]), np.array([1, -1, width]))
         weight, bias = self._linear(f"{head}.attention.out_proj")
         x = op("Add", op("MatMul", x, weight), bias + value_bias @ weight)
         x = self._mlp(x, f"{head}.layernorm", f"{head}.mlp")
         full = {"meanings": op("LpNormalization", x), "looks": op("LpNormalization", op("MatMul", members, look))}
-        with np.load(REGION_BASIS) as basis:
-            centred = {name: op("Sub", full[name], basis[f"{name}_mean"].astype("f4")) for name in full}
-            reduced = [op("LpNormalization", op("MatMul", centred[name], basis[name].astype("f4"))) for name in full]
+        if not self.basis:
+            return full
+        centred = {name: op("Sub", full[name], self.basis[f"{name}_mean"]) for name in full}
+        reduced = [op("LpNormalization", op("MatMul", centred[name], self.basis[name])) for name in full]
         return {**full, "features": op("Concat", *reduced, axis=-1)}
 
     def text(self) -> dict[str, str]:
         """Token embeddings to a unit vector."""
-        op = self.graph.op
-        x = self.graph.input("embeddings", "f4", [1, TOKENS, WIDTH])
+        op, shape = self.graph.op, self.shape
+        x = self.graph.input("embeddings", "f4", [1, shape.tokens, shape.text_width])
         x = op("Add", x, self.weights("text_model.embeddings.position_embedding.weight"))
-        for number in range(LAYERS):
-            x = self._layer(x, f"text_model.encoder.layers.{number}", last_token_only=number == LAYERS - 1)
+        for number in range(shape.text_layers):
+            last = number == shape.text_layers - 1
+            x = self._layer(x, f"text_model.encoder.layers.{number}", shape.text_heads, last_token_only=last)
         weight, bias = self._linear("text_model.head")
         x = op("Add", op("MatMul", self._norm(x, "text_model.final_layer_norm"), weight), bias)
         return {"vector": op("LpNormalization", x)}
 
-    def _layer(self, x: str, name: str, *, last_token_only: bool = False) -> str:
+    def _layer(self, x: str, name: str, heads: int, *, last_token_only: bool = False) -> str:
         op = self.graph.op
         query, key, value = (self._linear(f"{name}.self_attn.{part}_proj") for part in "qkv")
         shift, scale, output = self._smooth(f"{name}.out", self._linear(f"{name}.self_attn.out_proj"))
@@ -89,7 +98,7 @@ class Towers:
         queries, keys, values = self.graph.ops(3, "Split", joined, axis=-1, num_outputs=3)
         if last_token_only:
             x, queries = (op("Gather", tensor, np.array([-1]), axis=1) for tensor in (x, queries))
-        attended = op("MultiHeadAttention", queries, keys, values, num_heads=HEADS)
+        attended = op("MultiHeadAttention", queries, keys, values, num_heads=heads)
         x = op("Add", x, self.graph.product(f"{name}.out", attended, *output))
         return self._mlp(x, f"{name}.layer_norm2", f"{name}.mlp")
 
