@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WORDNET := .venv/nltk_data/corpora/wordnet
 
-.PHONY: demo test models lint install
+.PHONY: demo test test-torch models lint install
 
 demo: install
 	$(BIN)/sightword demo
@@ -10,6 +10,10 @@ demo: install
 test: install
 	$(MAKE) --jobs=2 --output-sync lint models
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2
+
+test-torch: models
+	$(BIN)/pip install --quiet --editable ".[torch]"
+	$(BIN)/pytest tests/test_torch.py
 
 models: install
 	$(BIN)/sightword prepare
@@ -24,7 +28,7 @@ install: .venv/installed .venv/wordnet-sought
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,ocr,raw]"
+	$(BIN)/pip install --quiet --editable ".[dev,cluster,ocr,raw]"
 	touch $@
 
 # Where there is apt, unpack Debian's WordNet onto NLTK's data path; this needs no root.

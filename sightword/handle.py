@@ -12,6 +12,7 @@ from sightword_engine.arrays import Array
 from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.base import Encoder, PictureEncoding
+from sightword_engine.encoders.devices import require_device
 from sightword_engine.encoders.prompts import prompt_vectors
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.models.bundle import Models
@@ -25,6 +26,7 @@ from sightword_query.searcher import Searcher
 from sightword_query.senses.reader import Resources, SenseReader
 
 if TYPE_CHECKING:
+    from sightword_indexer.jobs import Jobs
     from sightword_indexer.writer import Writer
 
 QUERY_THREADS = 4  # one query gains little from more
@@ -34,11 +36,13 @@ NO_DOCUMENTS = generation.Generation(generation.Contents(), Models(), [])
 class Handle:
     """Everything is loaded on first use, and shared between threads."""
 
-    def __init__(self, folder: Path, encoder_name: str | Path | None, reporter: Reporter) -> None:
-        self.folder, self.reporter = folder, reporter
+    def __init__(
+        self, folder: Path, encoder_name: str | Path | None, reporter: Reporter, device: str | None = None
+    ) -> None:
+        self.folder, self.reporter, self._device = folder, reporter, device
         self._encoder_name = encoder_name
         self._choice: EncoderChoice | None = None
-        self._encoders: dict[int, Encoder] = {}
+        self._encoders: dict[tuple[int, str | None], Encoder] = {}
         self._searcher: Searcher | None = None
         self._state = b"", b""  # of the files that the searcher was made from
         self._sense_reader: SenseReader | None = None
@@ -61,36 +65,56 @@ class Handle:
             yield opened
 
     @contextmanager
-    def writer(self) -> Iterator["Writer"]:
+    def jobs(self, cluster: str | None) -> Iterator["Jobs | None"]:
+        """The cluster's workers, if there is one. What is missing, here or there, is reported before any work."""
+        if cluster is None:
+            self._require_device()
+            yield None
+            return
+        from sightword_indexer.cluster import ClusterJobs, connect
+
+        with connect(cluster, self._device) as client:
+            yield ClusterJobs(self._encoder(1, None), client, self.choice(), self._device)
+
+    @contextmanager
+    def writer(self, jobs: "Jobs | None" = None) -> Iterator["Writer"]:
         """The write lock and the stores. The index is created if need be."""
         from sightword_indexer.writer import open_writer
 
-        with (
-            storage_errors(self.folder),
-            open_writer(self.folder, self.choice(), self.encoder(bulk=True), self.reporter) as writer,
-        ):
-            yield writer
+        with storage_errors(self.folder):
+            encoder = jobs.encoder if jobs else self.encoder(bulk=True)
+            with open_writer(self.folder, self.choice(), encoder, self.reporter, jobs) as writer:
+                yield writer
 
     def choice(self) -> EncoderChoice:
         """The index's encoder; for an index yet to be made, the one asked for."""
         with self._lock:
             if self._choice is None:
                 if not self.exists():
-                    return EncoderChoice.named(self._encoder_name)
+                    return EncoderChoice.named(self._encoder_name, self.reporter)
                 with self.catalog() as opened:
                     recorded = opened.encoder()
-                asked = EncoderChoice.named(self._encoder_name) if self._encoder_name else recorded
+                asked = EncoderChoice.named(self._encoder_name, self.reporter) if self._encoder_name else recorded
                 recorded.require(asked, self.folder)
                 self._choice = asked
             return self._choice
 
     def encoder(self, *, bulk: bool) -> Encoder:
-        """For `bulk` work each call takes one core; otherwise one call spreads over several."""
-        threads = 1 if bulk else min(QUERY_THREADS, cores())
+        """For `bulk` work each call takes one core, or the device; otherwise one call spreads over several cores."""
+        if not bulk:
+            return self._encoder(min(QUERY_THREADS, cores()), None)
+        self._require_device()
+        return self._encoder(1, self._device)
+
+    def _encoder(self, threads: int, device: str | None) -> Encoder:
         with self._lock:
-            if threads not in self._encoders:
-                self._encoders[threads] = self.choice().load(self.reporter, threads)
-            return self._encoders[threads]
+            if (threads, device) not in self._encoders:
+                self._encoders[threads, device] = self.choice().load(self.reporter, threads, device)
+            return self._encoders[threads, device]
+
+    def _require_device(self) -> None:
+        if self._device is not None:
+            require_device(self._device)
 
     def searcher(self) -> Searcher:
         """A searcher of the newest generation."""

@@ -22,15 +22,21 @@ from sightword_engine.store.reports import SyncReport
 class Index(Searching, Upkeep, Words, Senses):
     """A searchable collection, kept in the folder `path`, which the first write creates.
 
-    `encoder` matters only to a new index. With `progress`, bars and warnings go to stderr;
-    otherwise nothing is printed. One `Index` may be shared between threads.
+    `encoder` matters only to a new index. `device` (cuda, mps or cpu) encodes documents with torch.
+    With `progress`, bars and warnings go to stderr; otherwise nothing is printed.
+    One `Index` may be shared between threads.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, encoder: str | Path | None = None, progress: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        encoder: str | Path | None = None,
+        device: str | None = None,
+        progress: bool = False,
     ) -> None:
         self.path = Path(path).expanduser().absolute()
-        self._handle = Handle(self.path, encoder, Reporter(progress))
+        self._handle = Handle(self.path, encoder, Reporter(progress), device)
         self._refit_deferred = False
 
     @classmethod
@@ -67,22 +73,26 @@ class Index(Searching, Upkeep, Words, Senses):
         ocr: bool | None = None,
         force: bool = False,
         restore: bool = False,
+        cluster: str | None = None,
     ) -> SyncReport:
         """Add, update and remove documents until the index agrees with a folder, a file or a manifest.
 
         `exclude` holds globs to leave out, `columns` names a manifest's columns as in
         `{"text": "caption"}`, and `ocr` reads the text inside pictures. These three are remembered.
         A sync that would drop most of a source is refused unless `force` is set. `restore` brings
-        back the documents that `remove` took out of this source.
+        back the documents that `remove` took out of this source. `cluster` is the address of a Dask
+        scheduler whose workers decode and encode.
         """
         from sightword_indexer.survey import survey
         from sightword_indexer.sync import Sync
 
         options = {"exclude": [exclude] if isinstance(exclude, str) else exclude, "columns": columns, "ocr": ocr}
-        with self._handle.catalog() if self._handle.exists() else nullcontext() as catalog:
-            listing = survey(source, {name: value for name, value in options.items() if value is not None}, catalog)
-        with self._handle.writer() as writer:
-            return Sync(writer, listing).run(force=force, restore=restore)
+        given = {name: value for name, value in options.items() if value is not None}
+        with self._handle.jobs(cluster) as jobs:
+            with self._handle.catalog() if self._handle.exists() else nullcontext() as catalog:
+                listing = survey(source, given, catalog)
+            with self._handle.writer(jobs) as writer:
+                return Sync(writer, listing).run(force=force, restore=restore)
 
     def add(self, documents: Document | Iterable[Document]) -> None:
         """Add documents, replacing by id. They are searchable on return. If one is bad, none is added."""

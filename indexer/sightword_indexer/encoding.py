@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import zip_longest
+from weakref import WeakValueDictionary
 
 from sightword_engine.arrays import Array
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
@@ -13,29 +14,21 @@ from sightword_engine.parallel import in_parallel
 from sightword_engine.passages import passages
 from sightword_engine.pictures import PictureData
 from sightword_engine.reporting import Reporter
-from sightword_engine.store.encodings import (
-    Encodings,
-    lettering_digest,
-    pack_picture,
-    pack_text,
-    text_digest,
-    unpack_text,
-)
+from sightword_engine.store.encodings import Encodings, lettering_digest, text_digest, unpack_text
 from sightword_engine.store.records import Record
-from sightword_indexer.ocr import SIDE as OCR_SIDE
-from sightword_indexer.ocr import read_text_in
+from sightword_indexer.jobs import Jobs
 
 
 class DocumentEncoder:
-    """Called from many threads at once. New encodings wait in memory until `commit`."""
+    """Called from up to `at_once` threads. New encodings wait in memory until `commit`."""
 
-    def __init__(self, encoder: Encoder, encodings: Encodings) -> None:
-        self._encoder = encoder
+    def __init__(self, encoder: Encoder, encodings: Encodings, jobs: Jobs | None = None) -> None:
+        self._jobs = jobs or Jobs(encoder)
         self._encodings = encodings
-        self.reads_text = encoder.reads_text
+        self.reads_text, self.at_once = encoder.reads_text, self._jobs.at_once
         self._fresh: dict[str, bytes] = {}
         self._store_lock = threading.Lock()
-        self._content_locks = [threading.Lock() for _ in range(1024)]  # copies side by side are encoded once
+        self._content_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def encode(self, document: Document, names: str = "", *, ocr: bool = False) -> tuple[Record, list[UnreadableError]]:
         """The record, without any picture that cannot be read, and what was wrong with those."""
@@ -70,7 +63,8 @@ class DocumentEncoder:
         """The vector of each text, encoded now if it is not in the store."""
         found = [self._encodings.get(text_digest(text)) for text in texts]
         if new := [text for text, data in zip(texts, found, strict=True) if data is None]:
-            for _ in reporter.track(in_parallel(self._ensure_text, new), "Encoding words", len(new), "words"):
+            encoded = in_parallel(self._ensure_text, new, self.at_once)
+            for _ in reporter.track(encoded, "Encoding words", len(new), "words"):
                 pass
             self.commit()
         return [
@@ -92,18 +86,18 @@ class DocumentEncoder:
             return picture.digest, ""
         data = PictureData(picture)
         digest = data.digest()
-        self._ensure(digest, lambda: pack_picture(self._encoder.picture(data.pixels(self._encoder.side))))
+        self._ensure(digest, lambda: self._jobs.picture(data))
         if not ocr:
             return digest, ""
-        return digest, self._ensure(
-            lettering_digest(digest), lambda: read_text_in(data.pixels(OCR_SIDE)).encode()
-        ).decode()
+        return digest, self._ensure(lettering_digest(digest), lambda: self._jobs.lettering(data)).decode()
 
     def _ensure_text(self, text: str) -> None:
-        self._ensure(text_digest(text), lambda: pack_text(self._encoder.text(text)))
+        self._ensure(text_digest(text), lambda: self._jobs.text(text))
 
     def _ensure(self, digest: str, encode: Callable[[], bytes]) -> bytes:
-        with self._content_locks[hash(digest) % len(self._content_locks)]:
+        with self._store_lock:  # copies side by side are encoded once
+            content_lock = self._content_locks.setdefault(digest, threading.Lock())
+        with content_lock:
             if (encoding := self._get(digest)) is None:
                 encoding = encode()
                 with self._store_lock:

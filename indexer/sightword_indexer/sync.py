@@ -6,6 +6,7 @@ from sightword_engine.errors import UnreadableError
 from sightword_engine.parallel import in_parallel
 from sightword_engine.store.records import Record
 from sightword_engine.store.reports import Problem, SyncReport
+from sightword_indexer.admission import Admission
 from sightword_indexer.sources.listing import Listing
 from sightword_indexer.survey import gone_from, removed_by_the_user
 from sightword_indexer.writer import Writer
@@ -27,6 +28,7 @@ class Sync:
             writer.move(listing.moved_from, listing.source)
             writer.reporter.note(f"{listing.moved_from} has moved to {listing.source}.")
         self._known = self._catalog.stamps(self._source)
+        self._admission = Admission()
         self._report = SyncReport(ignored=dict(listing.ignored.most_common()))
 
     def run(self, *, force: bool, restore: bool) -> SyncReport:
@@ -67,9 +69,8 @@ class Sync:
         committed = time.monotonic()
         publish_at = committed + PUBLISH_SECONDS
         try:
-            for outcome in self._writer.reporter.track(
-                in_parallel(self._read, names), "Indexing", len(names), "documents"
-            ):
+            outcomes = in_parallel(self._read, names, self._writer.encoder.at_once)
+            for outcome in self._writer.reporter.track(outcomes, "Indexing", len(names), "documents"):
                 finished.append(outcome)
                 if (now := time.monotonic()) > min(committed + COMMIT_SECONDS, publish_at):
                     self._commit(finished)
@@ -84,8 +85,8 @@ class Sync:
     def _read(self, name: str) -> Outcome:
         entry = self._listing.entries[name]
         try:
-            document, failures = entry.read()
-            record, more = self._writer.encoder.encode(document, entry.names, ocr=self._listing.options.ocr)
+            with self._admission.reading(entry) as (document, failures):
+                record, more = self._writer.encoder.encode(document, entry.names, ocr=self._listing.options.ocr)
             more = [
                 UnreadableError(f"{entry.place}: {error.place}", error.cause) if entry.place else error
                 for error in more

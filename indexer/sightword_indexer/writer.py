@@ -23,6 +23,7 @@ from sightword_engine.store.catalog import ADDED, Catalog, Source
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.records import Record
 from sightword_indexer.encoding import DocumentEncoder
+from sightword_indexer.jobs import Jobs
 from sightword_indexer.publishing import REFIT_SHARE, Publisher
 from sightword_indexer.validation import checked
 
@@ -45,7 +46,8 @@ class Writer:
         """Add or replace all of `documents`, or none if one is bad."""
         records: dict[str, Record] = {}
         try:
-            for count, (record, failures) in enumerate(in_parallel(self.encoder.encode, self._admitted(documents)), 1):
+            encoded = in_parallel(self.encoder.encode, self._admitted(documents), self.encoder.at_once)
+            for count, (record, failures) in enumerate(encoded, 1):
                 if failures:
                     raise UnreadableError(f"Document '{record.document.id}'", f"{failures[0]}. Nothing was added.")
                 records[record.document.id] = record
@@ -104,7 +106,9 @@ class Writer:
 
 
 @contextmanager
-def open_writer(folder: Path, choice: EncoderChoice, encoder: Encoder, reporter: Reporter) -> Iterator[Writer]:
+def open_writer(
+    folder: Path, choice: EncoderChoice, encoder: Encoder, reporter: Reporter, jobs: Jobs | None = None
+) -> Iterator[Writer]:
     """Wait for the write lock, and create the index if there is none."""
     _claim_folder(folder)
     with ExitStack() as stack:
@@ -117,7 +121,7 @@ def open_writer(folder: Path, choice: EncoderChoice, encoder: Encoder, reporter:
         catalog = stack.enter_context(closing(Catalog(folder)))
         catalog.encoder().require(choice, folder)
         encodings = stack.enter_context(closing(Encodings(folder, choice.key, create=True)))
-        documents = DocumentEncoder(encoder, encodings)
+        documents = DocumentEncoder(encoder, encodings, jobs)
         yield Writer(catalog, documents, Publisher(folder, catalog, encodings, documents, reporter), reporter)
 
 

@@ -19,7 +19,10 @@ IndexFolder = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 EncoderName = Annotated[
-    str | None, typer.Option("--encoder", metavar="NAME", help="siglip2 (the default), classic, or a model's folder.")
+    str | None,
+    typer.Option(
+        "--encoder", metavar="NAME", help="siglip2 (the default), classic, or a SigLIP model's hub name or folder."
+    ),
 ]
 Top = Annotated[int, typer.Option("--top", "-n", min=1, metavar="N", help="How many hits.")]
 Where = Annotated[
@@ -36,13 +39,13 @@ Only = Annotated[
 ]
 
 
-def open_index(folder: Path | None, encoder: str | None = None) -> Index:
+def open_index(folder: Path | None, encoder: str | None = None, device: str | None = None) -> Index:
     """The index that the user means."""
     if folder is None:
         from platformdirs import user_data_path
 
         folder = user_data_path("sightword") / "index"
-    return Index(folder, encoder=encoder, progress=True)
+    return Index(folder, encoder=encoder, device=device, progress=True)
 
 
 def parse_pairs(given: list[str] | None, option: str, example: str) -> dict[str, list[str]]:

@@ -17,6 +17,8 @@ from sightword_engine.store.reports import SyncReport
 def index(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and manifests.")],
     encoder: EncoderName = None,
+    device: Annotated[str | None, typer.Option(metavar="NAME", help="Encode with torch on cuda, mps or cpu.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Encode on this Dask cluster.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Remembered.")] = None,
     column: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=NAME", help="Name a manifest's column. Remembered.")
@@ -35,10 +37,12 @@ def index(
     """
     failed = False
     columns = {role: ",".join(names) for role, names in parse_pairs(column, "--column", "text=caption").items()} or None
-    with open_index(folder, encoder) as opened:
+    with open_index(folder, encoder, device) as opened:
         for source in sources:
             try:
-                report = opened.sync(source, exclude=exclude, columns=columns, ocr=ocr, force=force, restore=restore)
+                report = opened.sync(
+                    source, exclude=exclude, columns=columns, ocr=ocr, force=force, restore=restore, cluster=cluster
+                )
             except SightwordError as error:  # one bad source does not hold up the others
                 print(f"Error: {printable(str(error))}", file=sys.stderr)
                 failed = True
