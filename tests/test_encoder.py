@@ -14,6 +14,7 @@ from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.batching import Batcher
 from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.graph import Activations, Graph, quantise
+from sightword_engine.encoders.siglip.lift import EVEN_ODDS, lift_for, lifted
 from sightword_engine.parallel import in_parallel
 from sightword_engine.pictures import PictureData
 from sightword_engine.reporting import Reporter
@@ -140,6 +141,16 @@ def test_a_hub_name_is_pinned_to_its_commit(tmp_path, monkeypatch):
     assert choice == EncoderChoice(f"owner/model@{commit}", "siglip1-ba7816bf8f01-1") == choice.named(choice.name)
     with pytest.raises(SightwordError, match=r"Cannot download config\.json of owner/other"):
         EncoderChoice.named("owner/other")
+
+
+@pytest.mark.parametrize("even_odds", [0.05, 0.11, 0.2])
+def test_another_model_is_lifted_to_the_scale_of_the_default(even_odds):
+    lift = lift_for(np.log(100), -100 * even_odds)
+    text, picture = (
+        lifted(np.array([1.0, 0]), lift),
+        lifted(np.array([even_odds, (1 - even_odds**2) ** 0.5]), abs(lift)),
+    )
+    assert (text @ picture, text @ text, picture @ picture) == pytest.approx((EVEN_ODDS, 1, 1), abs=0.001)
 
 
 def test_calls_that_arrive_during_a_batch_make_the_next():

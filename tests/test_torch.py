@@ -101,8 +101,8 @@ def test_another_shape_matches_transformers_on_both_paths(small, small_in_float)
     encodings = [together(encoder.picture, PICTURES) for encoder in paths]
     for encoder, pictures in zip(paths, encodings, strict=True):
         assert [encoder.token_ids(text) for text in TEXTS] == tokens.tolist()
-        assert cosine([picture.vector for picture in pictures], truth.image_embeds).min() > 0.9999
-        assert cosine(together(encoder.text, TEXTS), truth.text_embeds).min() > 0.9999
+        assert cosine([picture.vector[:72] for picture in pictures], truth.image_embeds).min() > 0.9999
+        assert cosine(np.stack(together(encoder.text, TEXTS))[:, :72], truth.text_embeds).min() > 0.9999
     for one, other in zip(*encodings, strict=True):
         assert (one.patch_map.shape, one.regions.shape) == ((9, 9), (12, 188))
         assert cosine(one.regions[one.patch_map], other.regions[other.patch_map]).mean() > 0.99

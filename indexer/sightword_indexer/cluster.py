@@ -1,5 +1,6 @@
 """Spreading the jobs over a Dask cluster. Content is sent to the workers, which need not see the files."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -44,12 +45,15 @@ def connect(address: str, device: str | None) -> Iterator[Any]:
         raise SightwordError(
             f"Cannot reach a Dask scheduler at {address}: {error}. Check the address, and that `dask scheduler` runs."
         ) from error
+    log = logging.getLogger("distributed.client")  # it prints tracebacks for a lost scheduler, which is reported here
+    disabled, log.disabled = log.disabled, True
     try:
         with dask.config.set(SETTINGS):
             _inspect(client, device)
             yield client
     finally:
         client.close()
+        log.disabled = disabled
 
 
 def _inspect(client: Any, device: str | None) -> None:

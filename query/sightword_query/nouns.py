@@ -79,7 +79,8 @@ def _commonest(lexicon: wordnet.WordNet, encoder: Siglip) -> list[str]:
         return max(encoder.word_rank(noun), min(map(encoder.word_rank, plurals)) / 2, 30000 * (len(noun) < 4))
 
     singulars = [noun for noun in lexicon.physical_nouns() if len(lexicon.base_forms(noun, "n")) == 1]
-    return sorted(singulars, key=rank)[:NOUNS]
+    common = sorted(singulars, key=rank)[:NOUNS]
+    return [noun for noun in common if np.isfinite(rank(noun))] or common  # a small tokenizer knows fewer
 
 
 def _standardised(cosines: Array) -> Array:

@@ -34,8 +34,7 @@ class AcceleratedSiglip(Siglip):
         self._texts = Batcher(DeviceTower(self._text_model, _text_vectors, device, half=half), batch)
         self.at_once = 2 * batch + cores()  # one batch gathers while another runs
 
-    def text(self, text: str) -> Array:
-        """The unit vector of the text's beginning."""
+    def _text_vector(self, text: str) -> Array:
         return unit(self._texts(np.array(self.token_ids(text)))[0])
 
     def _patches(self, feed: dict[str, Array]) -> list[Array]:

@@ -14,6 +14,7 @@ import onnxruntime
 from sightword_engine.arrays import Array, chunks
 from sightword_engine.encoders.siglip.checkpoint import Checkpoint
 from sightword_engine.encoders.siglip.graph import Activations, Graph
+from sightword_engine.encoders.siglip.lift import lift_for
 from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools, save_basis
 from sightword_engine.encoders.siglip.runtime import EMBEDDINGS, TOKENIZER, Siglip
 from sightword_engine.encoders.siglip.shape import Shape
@@ -45,6 +46,8 @@ CALIBRATION_TEXTS = (
 def prepare(checkpoint: Checkpoint, target: Path, *, quantised: bool = True) -> None:
     """Write everything that `Siglip` reads into `target`. The float form is the reference in tests."""
     shape, tensors = checkpoint.shape(), Tensors(checkpoint)
+    if foreign := shape != Shape():  # the default's axes and scale also serve what was fine-tuned from it
+        shape = replace(shape, lift=lift_for(tensors("logit_scale").item(), tensors("logit_bias").item()))
     towers = Towers(Graph(), tensors, shape, basis={})
 
     def write(tower: Tower, feeds: Iterable[Values]) -> list[Values]:
@@ -65,7 +68,7 @@ def prepare(checkpoint: Checkpoint, target: Path, *, quantised: bool = True) -> 
     write(Towers.text, map(encoder.text_feed, CALIBRATION_TEXTS))
     pictures = (PictureData(str(files("skimage") / "data" / name)) for name in CALIBRATION_PICTURES.split())
     patches = write(Towers.vision, (encoder.picture_feed(picture.pixels(shape.side)) for picture in pictures))
-    if shape != Shape():  # the default's axes also serve what was fine-tuned from it
+    if foreign:
         _fit_basis(towers, encoder, patches, target)
     towers = replace(towers, basis=load_basis(target))
     write(Towers.pooling, (_pooling_feed(seen, pools(cluster_patches(seen["likeness"][0]))) for seen in patches))
@@ -80,7 +83,7 @@ def _fit_basis(towers: Towers, encoder: Siglip, patches: list[Values], target: P
     _, pooled = _calibrate(Towers.pooling, towers, (_pooling_feed(seen, tiles) for seen in patches), target)
     meanings, looks = (np.vstack([values[name][0] for values in pooled]) for name in ("meanings", "looks"))
     words = [word for word in encoder.words() if len(word) > 3][: 16 * BASIS_WORDS : 16]
-    save_basis(target, meanings, looks, np.stack(list(in_parallel(encoder.text, words))))
+    save_basis(target, meanings, looks, np.stack(list(in_parallel(encoder.text, words)))[:, : towers.shape.width])
 
 
 def _pooling_feed(seen: Values, members: Array) -> Values:

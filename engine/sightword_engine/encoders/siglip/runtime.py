@@ -12,6 +12,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.encoders.siglip.lift import lifted
 from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools
 from sightword_engine.encoders.siglip.shape import Shape
 from sightword_engine.errors import SightwordError
@@ -42,7 +43,9 @@ class Siglip:
     def picture(self, image: "Image.Image") -> PictureEncoding:
         """The picture's vector and its regions, from one forward pass."""
         labels, (meanings, _, features) = self.pool(image)
-        return PictureEncoding.of(meanings[0, 0], features[0, 1:], labels.reshape(self.shape.grid, -1), image)
+        return PictureEncoding.of(
+            lifted(meanings[0, 0], abs(self.shape.lift)), features[0, 1:], labels.reshape(self.shape.grid, -1), image
+        )
 
     def pool(self, image: "Image.Image") -> tuple[Array, list[Array]]:
         """The region of each patch; and each pool's meaning and look, in full and reduced."""
@@ -52,8 +55,7 @@ class Siglip:
 
     def text(self, text: str) -> Array:
         """The unit vector of the text's beginning."""
-        vector: Array = self._run("text", self.text_feed(text))[0].ravel()
-        return vector
+        return lifted(self._text_vector(text), self.shape.lift)
 
     def word_rank(self, word: str) -> float:
         """Lower for a commoner word; infinite for one that is not a single token."""
@@ -67,7 +69,7 @@ class Siglip:
 
     def in_region_space(self, vectors: Array) -> Array:
         """Vectors whose product with a region's stored meaning follows their cosine with that region."""
-        projected: Array = vectors @ self._region_projection
+        projected: Array = vectors[..., : self.shape.width] @ self._region_projection
         return projected
 
     def picture_feed(self, image: "Image.Image") -> dict[str, Array]:
@@ -92,6 +94,9 @@ class Siglip:
             rows = {token: (table.seek(size * token), table.read(size))[1] for token in set(tokens)}
         embeddings = np.frombuffer(b"".join(rows[token] for token in tokens), "<f2")
         return {"embeddings": embeddings.astype("f4").reshape(1, len(tokens), -1)}
+
+    def _text_vector(self, text: str) -> Array:
+        return self._run("text", self.text_feed(text))[0].ravel()
 
     def _patches(self, feed: dict[str, Array]) -> list[Array]:
         """How alike the patches are, their looks, and their last tokens."""

@@ -1,4 +1,4 @@
-"""What tells one SigLIP checkpoint from another, apart from its weights."""
+"""What tells one SigLIP checkpoint from another, as far as running it goes."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -22,6 +22,7 @@ class Shape:
     text_heads: int = 12
     text_layers: int = 12
     tokens: int = 64
+    lift: float = 0  # of cosines between texts and pictures
 
     @classmethod
     def load(cls, prepared: Path) -> "Shape":
