@@ -5,10 +5,12 @@ import signal
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+import dask.config
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Worker
+from PIL import Image
 
 from conftest import CORPUS, drawing, execute, fill, ids, sightword
 from sightword import Index, SightwordError
@@ -40,8 +42,9 @@ def client():
 @pytest.fixture
 def threaded():
     """A worker in this process, which sees what a test patches."""
-    with started(1, processes=False, protocol="tcp") as client:
+    with ExitStack() as ending, started(1, processes=False, protocol="tcp") as client:
         yield client
+        ending.enter_context(dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}))  # it may be gone
 
 
 @pytest.fixture
@@ -59,8 +62,9 @@ def stored(index):
 def test_a_cluster_that_loses_a_worker_makes_the_same_index(client, tmp_path, encoded, sent, monkeypatch):
     files = {f"{name}.png": drawing(name) for name in ("01", "02", "05", "14", "15")}
     files |= {"copy.png": drawing("14"), "bad.jpg": "junk", "14.txt": "A regatta", "soup.md": "Lentil soup"}
-    whole = drawing("03").read_bytes()
-    folder = fill(tmp_path / "photos", files | {"rotten.png": whole[:60] + bytes(200) + whole[260:]})
+    folder = fill(tmp_path / "photos", files)
+    Image.new("RGB", (64, 64)).save(folder / "rotten.bmp")
+    os.truncate(folder / "rotten.bmp", 999)  # only decoding finds this out
     workers, result, once = client.run(os.getpid), ClusterJobs._result, threading.Lock()
 
     def kill_a_busy_worker(*job):
@@ -77,15 +81,18 @@ def test_a_cluster_that_loses_a_worker_makes_the_same_index(client, tmp_path, en
     assert len({id(content) for content in sent if not isinstance(content, str)}) == 6  # not the copy, nor the junk
 
     assert report == local.sync(folder)
-    assert sorted(problem.place for problem in report.skipped) == [str(folder / "bad.jpg"), str(folder / "rotten.png")]
+    assert sorted(problem.place for problem in report.skipped) == [str(folder / "bad.jpg"), str(folder / "rotten.bmp")]
     assert stored(spread) == stored(local)
     for query in ({"text": "a snowman"}, {"text": "lentils"}, {"image": drawing("query-bat")}):
         ours, theirs = ([(hit.id, hit.score) for hit in index.search(**query)] for index in (spread, local))
         assert ours == theirs != []
 
 
-def test_nothing_that_is_encoded_is_sent(threaded, index, sample, sent):
-    assert index.sync(CORPUS / "corpus.jsonl", cluster=threaded.scheduler.address).added == len(sample)
+def test_nothing_that_is_encoded_is_sent(threaded, tmp_path, sent):
+    index, folder = Index(tmp_path / "index"), fill(tmp_path / "photos", {"a.png": drawing("01"), "b.md": "Soup"})
+    index.sync(folder)
+    fill(folder, {"copy.png": drawing("01"), "copy.md": "Soup"})
+    assert index.sync(folder, cluster=threaded.scheduler.address).added == 2
     assert sent == []
 
 
@@ -137,7 +144,9 @@ def test_losing_the_cluster_ends_the_sync(threaded, tmp_path, monkeypatch, part,
     folder, result, cluster = fill(tmp_path / "photos", {"a.png": drawing("01")}), ClusterJobs._result, threaded.cluster
 
     def lose(*job):
-        cluster.sync(cluster.workers[0].close if part == "workers" else cluster.scheduler.close)
+        cluster.sync(cluster.workers[0].close)
+        if part == "scheduler":
+            cluster.sync(cluster.scheduler.close)
         return result(*job)
 
     monkeypatch.setattr(ClusterJobs, "_result", lose)
@@ -152,8 +161,6 @@ def test_losing_the_cluster_ends_the_sync(threaded, tmp_path, monkeypatch, part,
 
 
 def test_another_version_on_a_worker_is_refused(threaded, tmp_path, monkeypatch):
-    from distributed import Worker
-
     run = Worker.run
 
     async def run_as_another_version(*arguments, **options):

@@ -124,7 +124,8 @@ def test_an_index_from_a_device_is_searched_and_extended_without_torch(small, tm
     own["PYTHONPATH"] = ":".join([str(fill(tmp_path / "site", {"sitecustomize.py": blocker})), *sys.path])
     assert "torch extra" in sightword("index", photos, "--device", "cpu", check=False, **own).stderr
     PICTURES[1].save(tmp_path / "new.bmp")
-    assert json_lines(sightword("search", "--image", tmp_path / "new.bmp", "--json", **own))[0]["id"].endswith("14.png")
+    hits = json_lines(sightword("search", "--image", tmp_path / "new.bmp", "--json", **own))
+    assert next(hit["id"] for hit in hits if "image" in hit).endswith("14.png")
     assert len(sightword("run", CORPUS / "queries.jsonl", "--only", "embedding", **own).stdout.splitlines()) >= 4
     assert "soup.md" in sightword("search", "lentils", "--explain", **own).stdout
     assert "1 added" in sightword("index", fill(photos, {"01.png": drawing("01")}), **own).stdout
