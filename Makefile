@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WORDNET := .venv/nltk_data/corpora/wordnet
 
-.PHONY: demo test models lint install browser
+.PHONY: demo test test-torch models lint install browser
 
 demo: install
 	$(BIN)/sightword demo
@@ -11,6 +11,10 @@ test:
 	$(MAKE) --jobs=2 --output-sync install browser
 	$(MAKE) --jobs=2 --output-sync lint models
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2
+
+test-torch: models
+	$(BIN)/pip install --quiet --editable ".[torch]"
+	$(BIN)/pytest tests/test_torch.py
 
 models: install
 	$(BIN)/sightword prepare
@@ -31,7 +35,7 @@ browser:
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,langchain,ocr,raw,serve]"
+	$(BIN)/pip install --quiet --editable ".[dev,cluster,langchain,ocr,raw,serve]"
 	touch $@
 
 # Where there is apt, unpack Debian's WordNet onto NLTK's data path; this needs no root.

@@ -8,7 +8,7 @@ import numpy as np
 from sightword_engine import wordnet
 from sightword_engine.arrays import Array, sigmoid, softmax, unit
 from sightword_engine.encoders.base import MEANING, PictureEncoding
-from sightword_engine.encoders.siglip.runtime import Siglip, in_region_space
+from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.files import cache_folder
 from sightword_engine.parallel import in_parallel
@@ -38,7 +38,7 @@ class NounAnnotator:
         vectors = np.stack(
             list(reporter.track(in_parallel(encoder.text, spellings), "Encoding words", len(spellings), "words"))
         )
-        return cls(Blobs.of(spellings), vectors.astype("f2"), in_region_space(vectors - vectors.mean(axis=0)))
+        return cls(Blobs.of(spellings), vectors.astype("f2"), encoder.in_region_space(vectors - vectors.mean(axis=0)))
 
     @classmethod
     def common(cls, encoder: Siglip, model_key: str, reporter: Reporter) -> "NounAnnotator":
@@ -79,7 +79,8 @@ def _commonest(lexicon: wordnet.WordNet, encoder: Siglip) -> list[str]:
         return max(encoder.word_rank(noun), min(map(encoder.word_rank, plurals)) / 2, 30000 * (len(noun) < 4))
 
     singulars = [noun for noun in lexicon.physical_nouns() if len(lexicon.base_forms(noun, "n")) == 1]
-    return sorted(singulars, key=rank)[:NOUNS]
+    common = sorted(singulars, key=rank)[:NOUNS]
+    return [noun for noun in common if np.isfinite(rank(noun))] or common  # a small tokenizer knows fewer
 
 
 def _standardised(cosines: Array) -> Array:

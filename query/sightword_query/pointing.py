@@ -1,6 +1,7 @@
 """Where in a document a hit lies."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import regex
@@ -13,6 +14,8 @@ from sightword_query.cues import Cue
 
 SEARCHED_CHARACTERS = 2_000_000
 
+_terms_of = lru_cache(1 << 14)(terms)
+
 
 def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
     """The stretch of text with the most, and the rarest, of the query's words; or else the nearest in meaning."""
@@ -22,8 +25,9 @@ def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
     wanted = {term for cue in cues for term in cue.terms}
     places: dict[str, list[int]] = {}
     for match in WORD.finditer(text[:SEARCHED_CHARACTERS]) if wanted else ():
-        for term in wanted.intersection(terms(match[0])):
-            places.setdefault(term, []).append(match.start())
+        if not wanted.isdisjoint(own := _terms_of(match[0])):
+            for term in wanted.intersection(own):
+                places.setdefault(term, []).append(match.start())
     if not places:
         return passages(text)[best_vector(segment.passages, row, cues)]
     starts = np.sort(np.concatenate(list(places.values())))

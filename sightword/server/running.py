@@ -8,6 +8,7 @@ from contextlib import suppress
 from urllib.parse import quote
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from sightword.index import Index
@@ -54,6 +55,7 @@ def run(index: Index, host: str, port: int, token: str | None, *, private: bool,
         if not is_loopback(address):
             print("Every request needs the token. Traffic is not encrypted: put HTTPS in front.", file=sys.stderr)
         sys.setswitchinterval(SWITCH_SECONDS)
+        threadpool_limits(1, "blas")  # idle BLAS threads spin, on cores that other searches need
         gc.freeze()
         listener.listen()
         print(_link(address, port, token), flush=True)

@@ -55,8 +55,9 @@ async def fields(backend: Served) -> Json:
 
 
 def _found(backend: Backend, asked: Search | UrlSearch) -> dict[str, Any]:
-    hits = _hits(backend, asked)
-    rows = [{"id": hit.id, "score": hit.score} if asked.brief else _row(hit) for hit in hits]
+    with backend.index._handle.searching():  # finding the passages takes a core too
+        hits = _hits(backend, asked)
+        rows = [{"id": hit.id, "score": hit.score} if asked.brief else _row(hit) for hit in hits]
     for row, hit in zip(rows, hits, strict=True) if asked.explain else ():
         row["explanation"] = explanation_row(backend.index.explain(hit))
     said = {name: getattr(hits, name) for name in ("matches_well", "more", "hidden", "senses", "choices")}
