@@ -91,7 +91,9 @@ def test_a_document_with_an_odd_id_is_added_changed_and_removed(server):
     document = {"id": ODD_ID, "text": "a quokka \ud800", "image": encoded("14"), "fields": {"year": 2021}}
     assert server.writer.post("/api/documents", content=json.dumps(document)).json() == {"documents": 1}
     assert found(server.reader.get("/api/search?q=quokka&top=1")) == [ODD_ID]
+    server.writer.post("/api/tags", content=json.dumps({"name": "Skiff", "ids": ODD_ID}))
     changed = server.writer.patch(url, json={"title": "Regatta"}).json()
+    assert (changed["tags"], server.reader.get("/api/tags").json()) == (["Skiff"], {"tags": {"Skiff": [ODD_ID]}})
     assert (changed["title"], changed["text"], changed["thumbnails"]) == ("Regatta", document["text"], [None])
     assert server.writer.delete(url).json() == {"documents": 1}
     assert server.reader.get(url).status_code == 404

@@ -42,7 +42,8 @@ class Backend:
 
     def __init__(self, index: Index, access: Access) -> None:
         self.index, self.access = index, access
-        self.searching, self.drawing, self.reading = Pool(cores()), Pool(cores()), Pool(max(cores(), 4))
+        self.searching = Pool(cores() + 1)  # one more fills in while another waits for the interpreter
+        self.drawing, self.reading = Pool(cores()), Pool(max(cores(), 4))
         self.writing = Pool(1, initializer=lambda: give_way(threading.get_native_id()))
 
     def close(self) -> None:

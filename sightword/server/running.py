@@ -72,6 +72,8 @@ def run(index: Index, host: str, port: int, token: str | None, *, private: bool,
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+    if index._refit_deferred:
+        print("Learning from the changes, if they call for it. They are saved, so Ctrl-C is safe.", file=sys.stderr)
 
 
 def _link(address: str, port: int, token: str) -> str:
