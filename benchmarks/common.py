@@ -10,7 +10,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from sightword import Index
+from sightword import Index, Query
+from sightword.evaluation import Qrels, read_qrels, read_queries
 from sightword_engine.arrays import Array
 from sightword_engine.encoders import EncoderChoice
 from sightword_engine.parallel import in_parallel
@@ -39,10 +40,12 @@ class Workbench:
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("data", type=Path, help="the folder of benchmark data")
         parser.add_argument("--work", type=Path, default=Path(".bench"), help="a scratch folder, kept between runs")
-        parser.add_argument("--only", action="append", choices=[part.__name__ for part in parts], help="run this part")
+        names = [part.__name__ for part in parts]
+        parser.add_argument("--only", action="append", choices=names, help="run this part")
+        parser.add_argument("--skip", action="append", choices=names, default=[], help="leave this part out")
         arguments = parser.parse_args()
         for part in parts:
-            if not arguments.only or part.__name__ in arguments.only:
+            if part.__name__ in (arguments.only or names) and part.__name__ not in arguments.skip:
                 part(cls(arguments.data, arguments.work))
 
     def manifest(self, name: str, rows: Iterable[Row]) -> Path:
@@ -50,6 +53,11 @@ class Workbench:
         path = self.folder / f"{name}.jsonl"
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
         return path
+
+    def judged(self, name: str, prefix: str = "") -> tuple[dict[str, Query], Qrels]:
+        """The queries and judgements of a set in the data folder."""
+        folder = self.data / name
+        return read_queries(folder / f"{prefix}queries.jsonl"), read_qrels(folder / f"{prefix}qrels.txt")
 
     def rows(self, name: str) -> list[Row]:
         """The rows of a file in the data folder."""

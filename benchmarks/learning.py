@@ -13,7 +13,14 @@ from PIL import Image
 
 from common import Row, Workbench, made_up_word, report
 from sightword import Index, Query
-from sightword.evaluation import evaluate, read_qrels, read_queries
+from sightword.evaluation import (
+    evaluate,
+    evaluate_annotations,
+    evaluate_regions,
+    read_gold_masks,
+    read_gold_tags,
+    read_words,
+)
 from sightword_engine.analysis import content_terms, terms
 from sightword_engine.models.vocabulary import Vocabulary
 from sightword_indexer import teaching
@@ -23,24 +30,14 @@ OBJECTS = "dog snow water ball grass bike beach horse boat rock pool car trees"
 ABSTRACT = "one next near looking front together area around large over behind something back taking open"
 
 
-def annotation_f1(given: Mapping[str, set[str]], gold: Mapping[str, set[str]], words: list[str]) -> float:
-    """The harmonic mean of precision and recall, each averaged over the words."""
-    said, true = (Counter(word for id in gold for word in side[id]) for side in (given, gold))
-    right = Counter(word for id in gold for word in given[id] & gold[id])
-    precision, recall = (np.mean([right[word] / max(total[word], 1) for word in words]) for total in (said, true))
-    return float(200 * precision * recall / (precision + recall))
-
-
 def _corel_f1(bench: Workbench, index: Index, only: str | None) -> float:
-    gold = {row["id"]: set(row["tags"]) for row in bench.rows("corel5k/gold.jsonl")}
-    given = {id: {word.word for word in words} for id, words in index.annotate_all(5, only=only)}
-    return annotation_f1(given, gold, (bench.data / "corel5k/words.txt").read_text().split())
+    gold, words = read_gold_tags(bench.data / "corel5k/gold.jsonl"), read_words(bench.data / "corel5k/words.txt")
+    return 100 * evaluate_annotations(index, gold, only=only, vocabulary=words)["F1"]
 
 
 def _corel_map(bench: Workbench, index: Index, only: str | None, names: Mapping[str, str]) -> float:
-    queries = read_queries(bench.data / "corel5k/queries.jsonl")
+    queries, qrels = bench.judged("corel5k")
     queries = {id: Query(names.get(str(query.text), query.text)) for id, query in queries.items()}
-    qrels = read_qrels(bench.data / "corel5k/qrels.txt")
     return evaluate(index, queries, qrels, ["AP"], top=499, where={"split": "test"}, only=only)["AP"]
 
 
@@ -107,18 +104,17 @@ def taught(bench: Workbench) -> None:
 
 def msrc(bench: Workbench) -> None:
     """Region labels from each photo's tags, against the masks of the odd rows."""
-    rows, classes = bench.rows("msrc/corpus.jsonl"), (bench.data / "msrc/classes.txt").read_text().split()
-    index = bench.index("msrc", rows)
-    for half, some in (("even (fit)", rows[::2]), ("odd", rows[1::2])):
-        right = scored = 0
-        for row in some:
-            truth = np.asarray(Image.open(bench.data / f"msrc/masks/{row['id']}.png"))
-            labels = sum(
-                part.mask * (classes.index(part.words[0].word) + 1) for part in index.annotate_regions(row["image"])
-            )
-            enlarged = Image.fromarray(np.asarray(labels, "u1")).resize(truth.shape[::-1], Image.Resampling.NEAREST)
-            right, scored = right + int(np.sum(truth == np.asarray(enlarged))), scored + int(np.sum(truth > 0))
-        report(f"MSRC region labels, {half} rows, pixel accuracy", right / scored)
+    index, gold = (
+        bench.index("msrc", bench.rows("msrc/corpus.jsonl")),
+        read_gold_masks(bench.data / "msrc/corpus.jsonl"),
+    )
+    for half, some in (("even (fit)", gold[::2]), ("odd", gold[1::2])):
+        scores = evaluate_regions(index, some, read_words(bench.data / "msrc/classes.txt"))
+        report(
+            f"MSRC region labels, {half} rows, pixel accuracy",
+            scores["pixel_accuracy"],
+            f"mean IoU {scores['mean_IoU']:.3f}",
+        )
 
 
 def captions(bench: Workbench) -> None:
@@ -130,8 +126,8 @@ def captions(bench: Workbench) -> None:
     gold = {row["id"]: set(content_terms(row["text"])) for row in test}
     for query in bench.rows("flickr8k-test/queries.jsonl"):
         gold[query["id"].rpartition("-")[0]].update(content_terms(query["text"]))
-    queries = dict(list(read_queries(bench.data / "flickr8k-test/queries.jsonl").items())[::2])
-    qrels = read_qrels(bench.data / "flickr8k-test/qrels.txt")
+    queries, qrels = bench.judged("flickr8k-test")
+    queries = dict(list(queries.items())[::2])
     variants: dict[str, AbstractContextManager[object]] = {
         "default": nullcontext(),
         "no pruning": mock.patch.object(teaching, "PREDICTABLE", 0),
@@ -177,5 +173,7 @@ def _colour_agreement(index: Index, rows: list[Row]) -> float:
     return float(np.mean(shares))
 
 
+QUALITY = corel, made_up, classic, taught, msrc, captions
+
 if __name__ == "__main__":
-    Workbench.run(__doc__, corel, made_up, classic, taught, msrc, captions)
+    Workbench.run(__doc__, *QUALITY)

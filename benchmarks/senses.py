@@ -14,6 +14,7 @@ import numpy as np
 
 from common import Row, Workbench, report
 from sightword import Index
+from sightword.evaluation import GoldSense, evaluate_senses
 from sightword_engine import wordnet
 from sightword_engine.files import cache_folder
 from sightword_query.senses.inventory import noun_senses
@@ -60,17 +61,13 @@ def caption_cases(bench: Workbench, split: str) -> list[Case]:
 def _report_accuracy(
     name: str, index: Index, cases: list[Case], images: list[str | None], contexts: list[str | None]
 ) -> None:
-    tops = [index.disambiguate(case.word, *sides)[0] for case, *sides in zip(cases, images, contexts, strict=True)]
-    right = np.mean([top.name == case.sense for top, case in zip(tops, cases, strict=True)])
-    in_group = np.mean([case.sense in (top.name, *top.also) for top, case in zip(tops, cases, strict=True)])
-    report(
-        name,
-        float(right),
-        f"{len(cases)} cases; top group right {in_group:.3f}, claimed {np.mean([top.probability for top in tops]):.3f}",
-    )
+    gold = [GoldSense(case.word, case.sense, *sides) for case, *sides in zip(cases, images, contexts, strict=True)]
+    scores = evaluate_senses(index, gold)
+    detail = f"{len(cases)} cases; top group right {scores['group_accuracy']:.3f}, claimed {scores['confidence']:.3f}"
+    report(name, scores["accuracy"], detail)
 
 
-def pictures(bench: Workbench) -> None:
+def sense_photos(bench: Workbench) -> None:
     """From the picture alone, on the words from m to z."""
     cases, index = [case for case in photo_cases(bench) if case.word >= "m"], bench.empty_index("senses")
     images: list[str | None] = [case.image for case in cases]
@@ -82,7 +79,7 @@ def pictures(bench: Workbench) -> None:
         _report_accuracy(f"Sense photos, {name}, accuracy", index, cases, list(shown), [None] * len(cases))
 
 
-def captions(bench: Workbench) -> None:
+def caption_nouns(bench: Workbench) -> None:
     """Barnard's Table 4. The collection is the captioned dev photos."""
     cases, index = caption_cases(bench, "test"), bench.index("senses", bench.rows("flickr8k-dev/captioned.jsonl"))
     for name, sees, reads in (
@@ -98,7 +95,7 @@ def captions(bench: Workbench) -> None:
         _report_accuracy(f"Caption nouns, {name}, accuracy", index, cases, images, contexts)
 
 
-def search(bench: Workbench) -> None:
+def sense_search(bench: Workbench) -> None:
     """The photos captioned with their bare word, among five texts for each other sense of each word."""
     cases, lexicon = photo_cases(bench), wordnet.compiled()
     assert lexicon, "WordNet is needed"
@@ -164,5 +161,7 @@ def _seconds(index: Index, word: str, *, senses: bool) -> float:
     return time.perf_counter() - started
 
 
+QUALITY = sense_photos, caption_nouns, sense_search
+
 if __name__ == "__main__":
-    Workbench.run(__doc__, pictures, captions, search, cost)
+    Workbench.run(__doc__, *QUALITY, cost)

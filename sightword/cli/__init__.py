@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from sightword.cli import demo, evaluating, searching, upkeep, words
+from sightword.cli import accuracy, demo, evaluating, searching, upkeep, words
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
 
@@ -25,6 +25,8 @@ app.command()(searching.run)
 app.command("eval")(evaluating.evaluate)
 for command in (
     searching.duplicates,
+    evaluating.tune,
+    accuracy.accuracy,
     words.annotate,
     words.dictionary,
     words.senses,

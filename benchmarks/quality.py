@@ -1,0 +1,9 @@
+"""Every quality figure in the docs. `taught` and `classic` take most of the time."""
+
+import learning
+import retrieval
+import senses
+from common import Workbench
+
+if __name__ == "__main__":
+    Workbench.run(__doc__, *retrieval.QUALITY, *learning.QUALITY, *senses.QUALITY)

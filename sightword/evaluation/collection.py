@@ -1,0 +1,61 @@
+"""An index's documents as numbers, so that a ranking is an array."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from sightword.evaluation.trec import id_bytes, run_id
+from sightword_engine.arrays import Array, largest, starts_of
+from sightword_engine.documents import Document
+from sightword_engine.store.generation import Generation
+from sightword_query.evidence import Candidates
+
+ABSENT = -1
+KINDS = ("empty", "picture", "text", "picture and text", "not in the index")  # by `Segment.kinds`, and for ABSENT
+
+
+class Collection:
+    """Documents are numbered in the order of their ids, by which trec_eval breaks ties."""
+
+    def __init__(self, generation: Generation) -> None:
+        self._segments = [part.segment for part in generation.parts]
+        self._starts = starts_of([len(segment) for segment in self._segments])
+        ids = [run_id(id) for segment in self._segments for id in segment.ids.texts()]
+        alive = np.flatnonzero(np.concatenate([part.alive for part in generation.parts]))
+        self._places = np.array(sorted(alive.tolist(), key=lambda place: id_bytes(ids[place])))
+        self._by_id = {ids[place]: number for number, place in enumerate(self._places.tolist())}
+        self._by_place = np.full(len(ids), ABSENT)
+        self._by_place[self._places] = np.arange(len(self._places))
+        self._kinds = np.append(np.concatenate([segment.kinds for segment in self._segments])[self._places], ABSENT)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def numbers(self, spelled_ids: Iterable[str]) -> Array:
+        """Of ids as a run spells them."""
+        return np.fromiter((self._by_id.get(id, ABSENT) for id in spelled_ids), int)
+
+    def numbers_of(self, candidates: Candidates) -> Array:
+        """Of each candidate."""
+        numbers: Array = self._by_place[self._starts[candidates.parts] + candidates.rows]
+        return numbers
+
+    def kinds(self, numbers: Array) -> Array:
+        """One of `KINDS` for each."""
+        kinds: Array = np.array(KINDS)[self._kinds[numbers]]
+        return kinds
+
+    def document(self, number: int) -> Document:
+        """One that is not absent."""
+        place = self._places[number]
+        part = int(self._starts.searchsorted(place, "right")) - 1
+        return self._segments[part].record(place - self._starts[part]).document
+
+
+def ranking(numbers: Array, scores: Array, top: int) -> Array:
+    """The `top` documents that score above zero, in the order that trec_eval would give their run."""
+    found = scores > 0
+    kept = largest(scores, top) if np.count_nonzero(found) > top else found
+    # Positive floats sort as their bits do, so one sort orders by score in single precision, and then by id.
+    keys = scores[kept].astype("f4").view("i4").astype("i8") << 32 | numbers[kept]
+    return np.sort(keys)[::-1] & 0xFFFFFFFF

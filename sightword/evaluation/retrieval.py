@@ -1,0 +1,113 @@
+"""Measuring retrieval against judgements."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sightword.evaluation.analysis import WORST, Analysis
+from sightword.evaluation.measures import MEASURES, Measure, parse_measures
+from sightword.evaluation.report import DEFAULT, Report
+from sightword.evaluation.systems import BUILT_IN, HYBRID, UNTUNED, Systems
+from sightword.evaluation.trec import Qrels, Run, in_rank_order, run_id
+from sightword.evaluation.trials import Outcome, Trial, trials_of
+from sightword.handle import Handle
+from sightword.index import Index
+from sightword_engine.errors import SightwordError
+from sightword_engine.parallel import in_parallel
+from sightword_query import fusion
+from sightword_query.options import Options, Query
+from sightword_query.searcher import Searcher
+
+DEPTH = 1000
+
+
+def evaluate(
+    index: Index,
+    queries: Mapping[str, Query | str],
+    qrels: Qrels,
+    measures: Sequence[str] = MEASURES,
+    *,
+    top: int = DEPTH,
+    **options: Any,
+) -> dict[str, float]:
+    """The mean of each ir_measures measure over the judged queries. One that finds nothing scores 0.
+
+    `options` are those of `Index.search_many`.
+    """
+    return assess(index, queries, qrels, measures, worst=0, top=top, **options).means
+
+
+def assess(
+    index: Index,
+    queries: Mapping[str, Query | str],
+    qrels: Qrels,
+    measures: Sequence[str] = MEASURES,
+    *,
+    compare: bool = False,
+    runs: Mapping[str, Run] | None = None,
+    worst: int = WORST,
+    top: int = DEPTH,
+    **options: Any,
+) -> Report:
+    """As `evaluate`, with confidence intervals, breakdowns and the `worst` queries.
+
+    With `compare`, each signal alone and rank fusion are tested against the default, as are any outside `runs`.
+    """
+    parsed, trials = parse_measures(measures), trials_of(queries, qrels, Options(top=top, **options))
+    outside = {name: _outcomes_of_run(name, run, trials) for name, run in (runs or {}).items()}
+    report = report_on(index._handle, trials, parsed, compare=compare, worst=worst, outside=outside)
+    notes = []
+    if len(trials) != max(len(queries), len(qrels)):
+        notes.append(
+            f"Scored the {len(trials)} queries in both files, of {len(queries)} asked and {len(qrels)} judged."
+        )
+    for name, outcomes in outside.items():
+        if missing := sum(not outcome.length for outcome in outcomes):
+            notes.append(f"Queries that the run '{name}' lacks: {missing:,}. They score 0.")
+    return replace(report, notes=[*notes, *report.notes])
+
+
+def report_on(
+    handle: Handle,
+    trials: Sequence[Trial],
+    measures: Sequence[Measure],
+    *,
+    compare: bool,
+    worst: int,
+    outside: Mapping[str, Sequence[Outcome]] | None = None,
+) -> Report:
+    """Run the trials on every core."""
+    if compare and any(trial.options.only for trial in trials):
+        raise SightwordError("A comparison has each signal alone already. Leave out either `only` or `compare`.")
+    systems, shipped = Systems(handle), fusion.read_weights()
+    untuned = Searcher(systems.searcher.generation, shipped) if systems.searcher.weights != shipped else None
+
+    def run(trial: Trial) -> dict[str, Outcome]:
+        examined = systems.examine(systems.ask(trial), trial.options)
+        rankings = {DEFAULT: systems.fused(examined, trial.options, systems.searcher)}
+        if compare:
+            rankings |= {UNTUNED: systems.fused(examined, trial.options, untuned)} if untuned else {}
+            rankings |= systems.baselines(trial, examined)
+        judged = systems.collection.numbers(trial.grades)
+        return {name: Outcome.of(ranking, judged) for name, ranking in rankings.items()}
+
+    each = list(handle.reporter.track(in_parallel(run, trials), "Searching", len(trials), "queries"))
+    silent = [name for name in each[0] if name != DEFAULT and not any(own[name].length for own in each)]
+    unshown = {*silent, HYBRID} if {"lexical", "embedding"}.intersection(silent) else set(silent)
+    outcomes = {name: [own[name] for own in each] for name in each[0] if name not in unshown}
+    report = Analysis(systems.collection, trials, measures).report({**outcomes, **(outside or {})}, worst)
+    if silent:
+        report.notes.append(f"Left out, for finding nothing for any query: {', '.join(silent)}.")
+    if not any(outcome.length for outcome in outcomes[DEFAULT]):
+        report.notes.append("No query found anything. Check the filters and the signal.")
+    return report
+
+
+def _outcomes_of_run(name: str, run: Run, trials: Sequence[Trial]) -> list[Outcome]:
+    """It is cut at the same depth as the other systems."""
+    if name in BUILT_IN:
+        raise SightwordError(f"'{name}' is the name of a built-in system. Give the run another.")
+    spelled = {run_id(str(id)): scores for id, scores in run.items()}
+    if not any(trial.id in spelled for trial in trials):
+        raise SightwordError(f"The run '{name}' has none of the judged queries. Check that it uses the same query ids.")
+    return [Outcome.of_ids(in_rank_order(spelled.get(trial.id, {}))[: trial.options.top], trial) for trial in trials]
