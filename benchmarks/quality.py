@@ -2,8 +2,9 @@
 
 import learning
 import retrieval
+import searching
 import senses
 from common import Workbench
 
 if __name__ == "__main__":
-    Workbench.run(__doc__, *retrieval.QUALITY, *learning.QUALITY, *senses.QUALITY)
+    Workbench.run(__doc__, *retrieval.QUALITY, *learning.QUALITY, *senses.QUALITY, *searching.QUALITY)

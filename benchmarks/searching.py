@@ -74,7 +74,7 @@ def cutoff(bench: Workbench) -> None:
     words, flagged = sorted({row["word"] for row in rows}), dict[bool, list[bool]]()
     for seed in range(4):
         half = set(random.Random(seed).sample(words, len(words) // 2))
-        index = bench.index("cutoff", ({"image": row["image"]} for row in rows if row["word"] in half))
+        index = bench.index("half-of-senses", ({"image": row["image"]} for row in rows if row["word"] in half))
         for word, sense in sorted({(row["word"], row["sense"]) for row in rows}):
             synset = lexicon.synset(sense)
             assert synset and (parent := lexicon.synset(synset.parent))
@@ -87,7 +87,7 @@ def cutoff(bench: Workbench) -> None:
 def duplicates(bench: Workbench) -> None:
     """Altered copies of Flickr8k's test photos, among all of them."""
     photos = bench.rows("flickr8k-test/photos.jsonl")
-    index = bench.index("duplicates", photos)
+    index = bench.index("copies", photos)
     report("Duplicates, groups among 1,000 different photos", len(index.duplicates()))
     changes = {
         "saved again": lambda photo: photo,
@@ -105,5 +105,7 @@ def duplicates(bench: Workbench) -> None:
         )
 
 
+QUALITY = mixed, feedback, cutoff, duplicates
+
 if __name__ == "__main__":
-    Workbench.run(__doc__, mixed, feedback, cutoff, duplicates)
+    Workbench.run(__doc__, *QUALITY)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from sightword_engine.arrays import Array
+from sightword_engine.errors import SightwordError
 
 SIGNALS = ("lexical", "embedding", "lsi", "dictionary", "translation", "learned")
 WEIGHTS_FILE = Path(__file__).with_name("fusion.json")
@@ -26,7 +27,10 @@ Weights = Mapping[str, Mapping[str, Experts]]  # for a text or an image: the exp
 
 def read_weights(tuned: bytes = b"") -> Weights:
     """The shipped weights, or the content of a `TUNED_FILE`."""
-    weights: Weights = json.loads(tuned or WEIGHTS_FILE.read_bytes())
+    try:
+        weights: Weights = json.loads(tuned or WEIGHTS_FILE.read_bytes())
+    except ValueError as error:
+        raise SightwordError("The index's tuned weights are damaged. Drop them with: sightword tune --reset") from error
     return weights
 
 

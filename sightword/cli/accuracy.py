@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from sightword import evaluation
 from sightword.cli.options import AsJson, IndexFolder, open_index, print_json
 
 
@@ -33,6 +32,8 @@ def accuracy(
 
     Example: sightword accuracy annotations gold.jsonl --words 5
     """
+    from sightword import evaluation
+
     if only and task != Task.ANNOTATIONS:
         raise typer.BadParameter("it applies to annotations alone", param_hint="--only")
     index = open_index(folder)

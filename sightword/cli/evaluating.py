@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from sightword import evaluation
 from sightword.cli.options import AsJson, IndexFolder, Only, Top, Where, open_index, parse_where, print_json
+from sightword.defaults import DEPTH, MEASURES, WORST
 from sightword_engine.reporting import printable
 
 Queries = Annotated[Path | None, typer.Argument(metavar="[QUERIES]", help="Rows with id, and text, image or both.")]
@@ -22,8 +22,8 @@ def evaluate(
     measure: Annotated[list[str] | None, typer.Option(metavar="NAME", help="An ir_measures name: P@5.")] = None,
     compare: Annotated[bool, typer.Option("--compare", help="Test each signal alone, and rank fusion.")] = False,
     run: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Test another system's TREC run.")] = None,
-    worst: Annotated[int, typer.Option(min=0, metavar="N", help="How many bad queries to list.")] = evaluation.WORST,
-    top: Top = evaluation.DEPTH,
+    worst: Annotated[int, typer.Option(min=0, metavar="N", help="How many bad queries to list.")] = WORST,
+    top: Top = DEPTH,
     where: Where = None,
     only: Only = None,
     as_json: AsJson = False,
@@ -38,11 +38,13 @@ def evaluate(
 
     Example: sightword eval queries.jsonl qrels.txt --compare --html report.html
     """
+    from sightword import evaluation
+
     if markdown and (as_json or details):
         raise typer.BadParameter("choose either JSON or Markdown", param_hint="--markdown")
     if html:
         evaluation.require_free(html)
-    index, measures = open_index(folder), measure or evaluation.MEASURES
+    index, measures = open_index(folder), measure or MEASURES
     if queries and qrels:
         report = evaluation.assess(
             index,
@@ -50,7 +52,7 @@ def evaluate(
             evaluation.read_qrels(qrels),
             measures,
             compare=compare,
-            runs=_named_runs(run or []),
+            runs={name: evaluation.read_run(path) for name, path in _named(run or [], evaluation.BUILT_IN).items()},
             worst=worst,
             top=top,
             where=parse_where(where),
@@ -76,7 +78,7 @@ def evaluate(
 def tune(
     queries: Queries = None,
     qrels: Judgements = None,
-    measure: Annotated[str, typer.Option(metavar="NAME", help="The measure that must rise.")] = evaluation.MEASURES[0],
+    measure: Annotated[str, typer.Option(metavar="NAME", help="The measure that must rise.")] = MEASURES[0],
     where: Where = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Measure the gain, and keep nothing.")] = False,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the shipped weights.")] = False,
@@ -87,6 +89,8 @@ def tune(
 
     Example: sightword tune queries.jsonl qrels.txt
     """
+    from sightword import evaluation
+
     if reset and not (queries or dry_run):
         was_tuned = evaluation.reset_tuning(open_index(folder))
         _tell(["Search uses the shipped weights again." if was_tuned else "This index was not tuned."])
@@ -111,12 +115,10 @@ def tune(
         print(f"Not kept, since {reason}. The index is unchanged.")
 
 
-def _named_runs(paths: list[Path]) -> dict[str, evaluation.Run]:
+def _named(paths: list[Path], taken: Iterable[str]) -> dict[str, Path]:
     """Each goes by its file's name or, where that is taken, by its whole path."""
-    names = [*evaluation.BUILT_IN, *(path.name for path in paths)]
-    return {
-        path.name if names.count(path.name) == 1 else str(path.absolute()): evaluation.read_run(path) for path in paths
-    }
+    names = [*taken, *(path.name for path in paths)]
+    return {path.name if names.count(path.name) == 1 else str(path.absolute()): path for path in paths}
 
 
 def _tell(notes: Iterable[str]) -> None:

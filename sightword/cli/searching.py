@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from sightword import evaluation
 from sightword.cli import display
 from sightword.cli.options import AsJson, EncoderName, IndexFolder, Top, open_index, print_json
 from sightword.cli.query import Shared, weighted, with_shared
+from sightword.defaults import DEPTH
 from sightword.index import Index
 from sightword.rows import explanation_row, hit_row
 from sightword_engine.reporting import printable
@@ -110,7 +110,7 @@ def search(
 def run(
     *,
     queries: QueriesFile,
-    top: Top = evaluation.DEPTH,
+    top: Top = DEPTH,
     shared: Shared,
     itself: Annotated[bool, Itself] = True,
     as_json: AsJson = False,
@@ -120,6 +120,8 @@ def run(
 
     Example: sightword run queries.jsonl --top 100 > run.txt
     """
+    from sightword import evaluation
+
     asked = evaluation.read_queries(queries)
     found = open_index(folder).search_many(asked.values(), top, include_examples=itself, **shared.keywords())
     for id, hits in zip(asked, found, strict=True):

@@ -1,14 +1,13 @@
 """Measuring search, annotation and senses, and tuning search to judgements."""
 
-from sightword.evaluation.analysis import WORST
+from sightword.defaults import DEPTH, MEASURES, WORST
 from sightword.evaluation.annotations import GoldTags, evaluate_annotations, read_gold_tags
 from sightword.evaluation.holdout import hold_out
 from sightword.evaluation.inputs import read_queries, read_words
-from sightword.evaluation.measures import MEASURES
 from sightword.evaluation.page import as_html, require_free, write_html
 from sightword.evaluation.regions import GoldMask, evaluate_regions, read_gold_masks
 from sightword.evaluation.report import Report
-from sightword.evaluation.retrieval import DEPTH, assess, evaluate
+from sightword.evaluation.retrieval import assess, evaluate
 from sightword.evaluation.senses import GoldSense, evaluate_senses, read_gold_senses
 from sightword.evaluation.systems import BUILT_IN
 from sightword.evaluation.tables import as_markdown, as_text

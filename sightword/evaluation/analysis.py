@@ -11,7 +11,6 @@ from sightword.evaluation.significance import holm, interval, paired_p
 from sightword.evaluation.trials import Outcome, Trial, placings_of
 from sightword_engine.arrays import Array
 
-WORST = 10
 WANTED_SHOWN = 2
 
 

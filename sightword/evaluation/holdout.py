@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sightword.evaluation.analysis import WORST
-from sightword.evaluation.measures import MEASURES, parse_measures
+from sightword.defaults import DEPTH, MEASURES, WORST
+from sightword.evaluation.measures import parse_measures
 from sightword.evaluation.report import DEFAULT, Report
-from sightword.evaluation.retrieval import DEPTH, report_on
+from sightword.evaluation.retrieval import report_on
 from sightword.evaluation.significance import interval
 from sightword.evaluation.tables import counted
 from sightword.evaluation.trec import run_id
@@ -52,15 +52,12 @@ def hold_out(
 
     Every model is fitted anew in a temporary index that never sees those words. No picture is opened.
     """
-    parsed, options, generation = (
-        parse_measures(measures),
-        Options(top=top, only=only),
-        index._handle.searcher().generation,
-    )
+    parsed, options = parse_measures(measures), Options(top=top, only=only)
+    generation = index._handle.searcher().generation
     split = withhold(*_drawn(generation))
     if not split.questions:
         raise SightwordError(
-            "This collection has no captions, tags or titles to hold out. Give some pictures tags or captions "
+            "This collection has too few captions, tags or titles to hold out. Give more pictures tags or captions "
             "and index them, or judge a few queries and run: sightword eval QUERIES QRELS"
         )
     among_tagged = replace(options, where={JUDGED_FOR_TAGS: True})

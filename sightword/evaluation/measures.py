@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from sightword.defaults import MEASURES
 from sightword_engine.arrays import Array, starts_of
 from sightword_engine.errors import SightwordError
-
-MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@1", "R@10", "R@100")
 
 
 @dataclass(frozen=True)

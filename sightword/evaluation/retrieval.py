@@ -4,21 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sightword.evaluation.analysis import WORST, Analysis
-from sightword.evaluation.measures import MEASURES, Measure, parse_measures
+from sightword.defaults import DEPTH, MEASURES, WORST
+from sightword.evaluation.analysis import Analysis
+from sightword.evaluation.measures import Measure, parse_measures
 from sightword.evaluation.report import DEFAULT, Report
 from sightword.evaluation.systems import BUILT_IN, HYBRID, UNTUNED, Systems
 from sightword.evaluation.trec import Qrels, Run, in_rank_order, run_id
-from sightword.evaluation.trials import Outcome, Trial, trials_of
+from sightword.evaluation.trials import Outcome, Trial, run_options, trials_of
 from sightword.handle import Handle
 from sightword.index import Index
 from sightword_engine.errors import SightwordError
 from sightword_engine.parallel import in_parallel
 from sightword_query import fusion
-from sightword_query.options import Options, Query
+from sightword_query.options import Query
 from sightword_query.searcher import Searcher
-
-DEPTH = 1000
 
 
 def evaluate(
@@ -53,7 +52,7 @@ def assess(
 
     With `compare`, each signal alone and rank fusion are tested against the default, as are any outside `runs`.
     """
-    parsed, trials = parse_measures(measures), trials_of(queries, qrels, Options(top=top, **options))
+    parsed, trials = parse_measures(measures), trials_of(queries, qrels, run_options(index, top, **options))
     outside = {name: _outcomes_of_run(name, run, trials) for name, run in (runs or {}).items()}
     report = report_on(index._handle, trials, parsed, compare=compare, worst=worst, outside=outside)
     notes = []

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from sightword.evaluation.measures import Placings
 from sightword.evaluation.trec import Qrels, run_id
+from sightword.index import Index
 from sightword_engine.arrays import Array, find
 from sightword_engine.errors import SightwordError
-from sightword_query.options import Options, Query
+from sightword_query.options import Options, Query, as_query
 
 FIRST_HITS = 3
 
@@ -49,17 +52,26 @@ class Outcome:
         return cls(np.array([ranks.get(id, np.inf) for id in trial.grades], float), len(ranking), [])
 
 
+def run_options(index: Index, top: int, where: Mapping[str, Any] | None = None, **given: Any) -> Options:
+    """Those of `Index.search_many`, so that what is scored is what `run` prints."""
+    options = Options(top, where or {}, **{"include_examples": True, **given})
+    index._searcher(options)  # warns of a field that no document has
+    return options
+
+
 def trials_of(queries: Mapping[str, Query | str], qrels: Qrels, options: Options) -> list[Trial]:
     """The queries that have judgements."""
     judged = {run_id(str(id)): grades for id, grades in qrels.items() if grades}
     trials = []
-    for id, given in queries.items():
-        query = Query(given) if isinstance(given, str) else given
+    for id, query in zip(queries, map(as_query, queries.values()), strict=True):
         if grades := judged.get(spelled := run_id(str(id))):
             kind = "text" if not query.pictures else "mixed" if query.text else "image"
             trials.append(Trial(spelled, query, kind, options, {run_id(str(one)): grades[one] for one in grades}))
     if not trials:
-        raise SightwordError("None of the queries has a judgement. Check that both files use the same query ids.")
+        asked, answered = (", ".join(map(str, islice(ids, 3))) or "none" for ids in (queries, judged))
+        raise SightwordError(
+            f"None of the queries ({asked}) is among the judged ones ({answered}). Give both files the same ids."
+        )
     return trials
 
 

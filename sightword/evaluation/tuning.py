@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from sightword.asking import Asked
+from sightword.defaults import DEPTH, MEASURES
 from sightword.evaluation.analysis import Analysis
-from sightword.evaluation.measures import MEASURES, parse_measures
+from sightword.evaluation.measures import parse_measures
 from sightword.evaluation.report import DEFAULT, Difference
-from sightword.evaluation.retrieval import DEPTH
 from sightword.evaluation.systems import Systems
 from sightword.evaluation.trec import Qrels
-from sightword.evaluation.trials import Outcome, Trial, trials_of
+from sightword.evaluation.trials import Outcome, Trial, run_options, trials_of
 from sightword.index import Index
 from sightword_engine.arrays import Array
 from sightword_engine.errors import SightwordError, storage_errors
@@ -23,7 +23,7 @@ from sightword_engine.parallel import in_parallel
 from sightword_query import fusion
 from sightword_query.experts import STRUCTURE, muted_for_names
 from sightword_query.fitting import Sample, fit
-from sightword_query.options import Options, Query
+from sightword_query.options import Query
 from sightword_query.searcher import Searcher
 
 FOLDS = 5
@@ -61,7 +61,7 @@ def tune(
 
     `options` are the filters of `Index.search_many`. With `dry_run`, nothing is kept.
     """
-    (parsed,), trials = parse_measures([measure]), trials_of(queries, qrels, Options(top=top, **options))
+    (parsed,), trials = parse_measures([measure]), trials_of(queries, qrels, run_options(index, top, **options))
     if options.get("only"):
         raise SightwordError("Tuning weighs the signals against each other, so it needs them all. Leave out `only`.")
     systems, shipped, track = Systems(index._handle), fusion.read_weights(), index._handle.reporter.track

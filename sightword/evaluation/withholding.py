@@ -110,11 +110,13 @@ def _copies(vectors: Sequence[Array], held: list[int]) -> set[int]:
 
 
 def _tag_questions(held: list[Record]) -> Iterator[Question]:
-    """The commonest tags."""
+    """The commonest tags. One that every tagged picture has would be no test."""
     holders: dict[str, list[str]] = defaultdict(list)
     spellings: dict[str, str] = {}
     for document in (record.document for record in held):
         for tag in document.tags:
             holders[spellings.setdefault(fold(tag), tag)].append(document.id)
-    commonest = sorted(holders, key=lambda tag: -len(holders[tag]))[:MAX_TAGS]
+    tagged = sum(bool(record.document.tags) for record in held)
+    telling = [tag for tag, own in holders.items() if len(set(own)) < tagged]
+    commonest = sorted(telling, key=lambda tag: -len(holders[tag]))[:MAX_TAGS]
     return (Question("tag", tag, holders[tag]) for tag in commonest)
