@@ -129,6 +129,6 @@ def _find_header(text: str, path: str, expected: Collection[str]) -> tuple[str, 
                 found.append((known, len(names), -SEPARATORS.index(separator), separator, number))
                 break
     if not found:
-        advice = "add a header row" + (", or name the columns with --column text=NAME" if "tags" in expected else "")
+        advice = "add a header row" + (", or name the columns with --column text=NAME" if "title" in expected else "")
         raise UnreadableError(path, f"no column is named {', '.join(sorted(expected))}; {advice}")
     return max(found)[3:]

@@ -1,6 +1,7 @@
 """An index's documents as numbers, so that a ranking is an array."""
 
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import numpy as np
 
@@ -23,7 +24,8 @@ class Collection:
         ids = [run_id(id) for segment in self._segments for id in segment.ids.texts()]
         alive = np.flatnonzero(np.concatenate([part.alive for part in generation.parts]))
         self._places = np.array(sorted(alive.tolist(), key=lambda place: id_bytes(ids[place])))
-        self._by_id = {ids[place]: number for number, place in enumerate(self._places.tolist())}
+        exact = {ids[place]: number for number, place in enumerate(self._places.tolist())}
+        self._by_id = {normalize("NFC", id): number for id, number in exact.items() if not id.isascii()} | exact
         self._by_place = np.full(len(ids), ABSENT)
         self._by_place[self._places] = np.arange(len(self._places))
         self._kinds = np.append(np.concatenate([segment.kinds for segment in self._segments])[self._places], ABSENT)
@@ -32,8 +34,9 @@ class Collection:
         return len(self._places)
 
     def numbers(self, spelled_ids: Iterable[str]) -> Array:
-        """Of ids as a run spells them."""
-        return np.fromiter((self._by_id.get(id, ABSENT) for id in spelled_ids), int)
+        """Of ids as a run spells them. An accent may be composed or not, as file systems and editors differ."""
+        known = self._by_id
+        return np.fromiter((known.get(id if id in known else normalize("NFC", id), ABSENT) for id in spelled_ids), int)
 
     def numbers_of(self, candidates: Candidates) -> Array:
         """Of each candidate."""

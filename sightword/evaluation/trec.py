@@ -17,7 +17,14 @@ from sightword_query.hits import Hit
 AWKWARD_IN_ID = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udc7f\udd00-\udfff]")
 QRELS_LINE = "query-id 0 document-id grade"
 RUN_LINE = "query-id Q0 document-id rank score name"
+MAX_GRADE = 10**9
+HEADINGS = (  # of the query, the document and the value, the surest first
+    "queryid qid topicid topic query",
+    "corpusid documentid docid docno document doc",
+    "relevance grade rel label judgement judgment score",
+)
 
+Layout = tuple[int, ...]  # the columns of the query, the document and the value
 Qrels = dict[str, dict[str, int]]  # for each query, each judged document's grade
 Run = dict[str, dict[str, float]]  # for each query, each found document's score
 
@@ -25,15 +32,11 @@ Run = dict[str, dict[str, float]]  # for each query, each found document's score
 def read_qrels(path: str | os.PathLike[str]) -> Qrels:
     """Judgements, as TREC's `query 0 document grade` or BEIR's `query document grade` under a header."""
     qrels: Qrels = {}
-    columns = 0
-    for number, cells, separator in _lines(path, spaced_width=4):
-        columns = columns or len(cells)
-        grade = re.fullmatch(r"([-+]?\d{1,9})(\.0*)?", cells[-1])
-        lacks_grade = len(cells) == 3 and not separator and cells[1] in ("0", "Q0")
-        if not grade or len(cells) != columns or columns not in (3, 4) or lacks_grade or not (cells[0] and cells[-2]):
-            raise UnreadableError(f"{path}, line {number}", f"write it as: {QRELS_LINE}")
-        if qrels.setdefault(run_id(cells[0]), {}).setdefault(run_id(cells[-2]), int(grade[1])) != int(grade[1]):
-            raise UnreadableError(f"{path}, line {number}", f"'{cells[-2]}' has another grade further up; keep one")
+    for place, query, document, grade in _entries(path, QRELS_LINE, {4: (0, 2, 3), 3: (0, 1, 2)}):
+        if not grade.is_integer() or abs(grade) > MAX_GRADE:
+            raise UnreadableError(place, f"the grade is {grade:g}; use small whole numbers, with 0 for not relevant")
+        if qrels.setdefault(query, {}).setdefault(document, int(grade)) != grade:
+            raise UnreadableError(place, f"'{document}' has another grade further up; keep one")
     if not qrels:
         raise UnreadableError(path, f"it has no judgements; write one on each line: {QRELS_LINE}")
     return qrels
@@ -42,16 +45,9 @@ def read_qrels(path: str | os.PathLike[str]) -> Qrels:
 def read_run(path: str | os.PathLike[str]) -> Run:
     """Another system's hits, as `query Q0 document rank score name`. As in trec_eval, the scores give the order."""
     run: Run = {}
-    for number, cells, _ in _lines(path, spaced_width=6):
-        try:
-            query, _, document, _, written, _ = cells
-            if math.isnan(score := float(written)):
-                raise ValueError(written)
-        except ValueError as error:
-            advice = f"write it as: {RUN_LINE}, with a score such as 0.5 and no spaces within an id"
-            raise UnreadableError(f"{path}, line {number}", advice) from error
-        if run.setdefault(run_id(query), {}).setdefault(sys.intern(run_id(document)), score) != score:
-            raise UnreadableError(f"{path}, line {number}", f"'{document}' has another score further up; keep one")
+    for place, query, document, score in _entries(path, RUN_LINE, {6: (0, 2, 4)}):
+        if run.setdefault(query, {}).setdefault(sys.intern(document), score) != score:
+            raise UnreadableError(place, f"'{document}' has another score further up; keep one")
     if not run:
         raise UnreadableError(path, f"it has no hits; write one on each line: {RUN_LINE}")
     return run
@@ -81,18 +77,55 @@ def trec_lines(query_id: str, hits: Iterable[Hit]) -> Iterator[str]:
     return (f"{query_id} Q0 {run_id(hit.id)} {rank} {hit.score!r} sightword\n" for rank, hit in enumerate(hits, 1))
 
 
-def _lines(path: str | os.PathLike[str], spaced_width: int) -> Iterator[tuple[int, list[str], str | None]]:
-    """The number, cells and separator of each line that is not blank, a comment or a heading."""
-    started = False
+def _entries(
+    path: str | os.PathLike[str], form: str, layouts: Mapping[int, Layout]
+) -> Iterator[tuple[str, str, str, float]]:
+    """The place, query, document and value of each line. Without a header, the first line's width gives the layout."""
+    layout, width, started = None, 0, False
     for number, line in enumerate(map(str.strip, read_text(os.fspath(path), MAX_FILE_BYTES).split("\n")), 1):
-        cells, separator = line.split(), None
-        if line.count("\t") > 1:
-            separator = "\t"
-        elif len(cells) < spaced_width or cells[0].endswith((",", ";")):
-            separator = next((mark for mark in ";," if line.count(mark) > 1), None)
-        if separator or '"' in line:
-            cells = [cell.strip().strip('"') for cell in line.split(separator)]
-        is_heading = not started and not any(character.isdigit() for character in "".join(cells[1:]))
-        if any(cells) and not cells[0].startswith("#") and not is_heading:
+        cells, separator = _cells(line, spaced_width=max(layouts))
+        if not any(cells) or cells[0].startswith("#"):
+            continue
+        if not started:
+            if named := _named_layout(cells):
+                layout, width = named, len(cells)
+            if named or not any(character.isdigit() for character in "".join(cells[1:])):  # a header, or a title
+                continue
+            if len(cells) > width:  # than any header
+                lacks_grade = len(cells) == 3 and not separator and cells[1] in ("0", "Q0")
+                layout, width = None if lacks_grade else layouts.get(len(cells)), len(cells)
             started = True
-            yield number, cells, separator
+        place = f"{path}, line {number}"
+        if not layout or not max(layout) < len(cells) <= width:
+            raise UnreadableError(place, f"a column is missing or extra; write it as: {form}, with no space in an id")
+        query, document, written = (cells[column] for column in layout)
+        if not (query and document):
+            raise UnreadableError(place, f"an id is missing; write it as: {form}")
+        if math.isnan(value := _number(written)):
+            raise UnreadableError(place, f"'{written}' is not a number such as 1 or 0.5; write it as: {form}")
+        yield place, run_id(query), run_id(document), value
+
+
+def _cells(line: str, spaced_width: int) -> tuple[list[str], str | None]:
+    """And their separator, if that is not just space."""
+    cells, separator = line.split(), None
+    if line.count("\t") > 1:
+        separator = "\t"
+    elif len(cells) < spaced_width or cells[0].endswith((",", ";")):
+        separator = next((mark for mark in ";," if line.count(mark) > 1), None)
+    if separator or '"' in line:
+        cells = [cell.strip().strip('"') for cell in line.split(separator)]
+    return cells, separator
+
+
+def _named_layout(cells: list[str]) -> Layout | None:
+    names = [re.sub(r"[-_ ]", "", cell.lower()) for cell in cells]
+    found = [next((names.index(name) for name in known.split() if name in names), -1) for known in HEADINGS]
+    return None if -1 in found else tuple(found)
+
+
+def _number(written: str) -> float:
+    try:
+        return float(written)
+    except ValueError:
+        return math.nan
