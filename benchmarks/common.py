@@ -44,9 +44,10 @@ class Workbench:
         parser.add_argument("--only", action="append", choices=names, help="run this part")
         parser.add_argument("--skip", action="append", choices=names, default=[], help="leave this part out")
         arguments = parser.parse_args()
+        bench = cls(arguments.data, arguments.work)
         for part in parts:
             if part.__name__ in (arguments.only or names) and part.__name__ not in arguments.skip:
-                part(cls(arguments.data, arguments.work))
+                part(bench)
 
     def manifest(self, name: str, rows: Iterable[Row]) -> Path:
         """Write a manifest in the scratch folder."""

@@ -3,8 +3,10 @@
 import io
 import itertools
 import random
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cache
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -16,7 +18,7 @@ from sightword_engine import wordnet
 PAIRS = 300
 MIN_PHOTOS = 3  # test photos that have both words of a pair
 MARKED = 10
-ON_TEST = {"where": {"split": "test"}, "top": 499}
+ON_TEST: dict[str, Any] = {"where": {"split": "test"}, "top": 499}
 
 
 def _average_precision(hits: Iterable[Hit], relevant: Collection[str]) -> float:
@@ -24,20 +26,22 @@ def _average_precision(hits: Iterable[Hit], relevant: Collection[str]) -> float:
     return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(relevant)
 
 
-def _corels(bench: Workbench) -> Iterable[tuple[str, Index, list[Row], dict[str, set[str]]]]:
+@cache
+def _corels(bench: Workbench) -> list[tuple[str, Index, list[Row], dict[str, set[str]]]]:
     """As it is, and with every tag stripped. Each comes with the training rows, and the test photos of each word."""
     rows, having = bench.rows("corel5k/corpus.jsonl"), dict[str, set[str]]()
     for row in bench.rows("corel5k/gold.jsonl"):
         for tag in row["tags"]:
             having.setdefault(tag, set()).add(row["id"])
-    for name, indexed in (("tagged", rows), ("untagged", [row | {"tags": []} for row in rows])):
-        yield name, bench.index("corel", indexed), [row for row in rows if row["split"] == "train"], having
+    train = [row for row in rows if row["split"] == "train"]
+    corpora = {"tagged": rows, "untagged": [row | {"tags": []} for row in rows]}
+    return [(name, bench.index(f"corel-{name}", indexed), train, having) for name, indexed in corpora.items()]
 
 
 def mixed(bench: Workbench) -> None:
     """A training photo that has word A and not B, with the text B. Test photos that have both are relevant."""
     for name, index, train, having in _corels(bench):
-        rng, scores = random.Random(0), Counter[str]()
+        rng, scores = random.Random(0), defaultdict[str, float](float)
         photos = {
             (a, b): own
             for a, b in itertools.permutations(sorted(having), 2)
@@ -47,10 +51,12 @@ def mixed(bench: Workbench) -> None:
         for a, b in rng.sample(list(photos), PAIRS):
             photo = rng.choice(photos[a, b])
             for part, text, image in (("the photo", None, photo), ("the text", b, None), ("both", b, photo)):
-                hits = index.search(text, image, **ON_TEST)  # type: ignore[arg-type]
-                scores[part] += _average_precision(hits, having[a] & having[b]) / PAIRS  # type: ignore[assignment]
+                hits = index.search(text, image, **ON_TEST)
+                scores[part] += _average_precision(hits, having[a] & having[b]) / PAIRS
         for part, score in scores.items():
             report(f"Mixed queries, {name} Corel, {part}, MAP", score)
+        gain = scores["both"] / max(scores["the photo"], scores["the text"])
+        report(f"Mixed queries, {name} Corel, both over the better part", gain, "at least 1.25")
 
 
 def feedback(bench: Workbench) -> None:
@@ -58,10 +64,10 @@ def feedback(bench: Workbench) -> None:
     for name, index, _, having in _corels(bench):
         pairs = []
         for word, relevant in having.items():
-            hits = index.search(word, **ON_TEST)  # type: ignore[arg-type]
+            hits = index.search(word, **ON_TEST)
             seen = {hit.id for hit in hits[:MARKED]}
             if rest := relevant - seen:
-                again = index.search(word, like=sorted(seen & relevant), unlike=sorted(seen - relevant), **ON_TEST)  # type: ignore[arg-type]
+                again = index.search(word, like=sorted(seen & relevant), unlike=sorted(seen - relevant), **ON_TEST)
                 pairs.append([_average_precision(ranking, rest) for ranking in (hits[MARKED:], again)])
         before, after = np.mean(pairs, axis=0)
         report(f"Feedback, {name} Corel, MAP on the rest", after, f"before {before:.3f}; {len(pairs)} words")
@@ -77,11 +83,12 @@ def cutoff(bench: Workbench) -> None:
         index = bench.index("half-of-senses", ({"image": row["image"]} for row in rows if row["word"] in half))
         for word, sense in sorted({(row["word"], row["sense"]) for row in rows}):
             synset = lexicon.synset(sense)
-            assert synset and (parent := lexicon.synset(synset.parent))
+            parent = synset and lexicon.synset(synset.parent)
+            assert synset and parent
             hits = index.search(f"{synset.lemmas[0]}, {parent.lemmas[0]}")
             flagged.setdefault(word in half, []).append(not hits.matches_well)
-    for name, present in (("absent", False), ("present", True)):
-        report(f"Cut-off, share of the {name} words flagged", float(np.mean(flagged[present])))
+    for name, present, bar in (("absent", False, "at least 0.9"), ("present", True, "at most 0.1")):
+        report(f"Cut-off, share of the {name} words flagged", float(np.mean(flagged[present])), bar)
 
 
 def duplicates(bench: Workbench) -> None:
