@@ -61,4 +61,5 @@ def ranking(numbers: Array, scores: Array, top: int) -> Array:
     kept = largest(scores, top) if np.count_nonzero(found) > top else found
     # Positive floats sort as their bits do, so one sort orders by score in single precision, and then by id.
     keys = scores[kept].astype("f4").view("i4").astype("i8") << 32 | numbers[kept]
-    return np.sort(keys)[::-1] & 0xFFFFFFFF
+    ranked: Array = np.sort(keys)[::-1] & 0xFFFFFFFF
+    return ranked

@@ -105,7 +105,7 @@ def parse_measures(names: Sequence[str]) -> list[Measure]:
                 raise ValueError("a cut-off or a grade must be 1 or more")
             ir_measures.evaluator([parsed], {"1": {"a": 1}})
         except (ValueError, NameError, SyntaxError, AssertionError, TypeError, KeyError) as error:
-            cause = str(error).partition("\n")[0]
+            cause = str(error).partition("\n")[0].partition("=<object")[0]  # how it shows a missing value
             raise SightwordError(f"Cannot measure '{name}' ({cause}). Use ir_measures names, such as P@5.") from error
         measures[str(parsed)] = Measure(parsed)
     return list(measures.values())

@@ -58,7 +58,7 @@ def assess(
     notes = []
     if len(trials) != max(len(queries), len(qrels)):
         notes.append(
-            f"Scored the {len(trials)} queries in both files, of {len(queries)} asked and {len(qrels)} judged."
+            f"Scored the queries in both files: {len(trials):,} of {len(queries):,} asked and {len(qrels):,} judged."
         )
     for name, outcomes in outside.items():
         if missing := sum(not outcome.length for outcome in outcomes):
