@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from sightword.cli import demo, evaluating, searching, serving, tagging, upkeep, words
+from sightword.cli import accuracy, demo, evaluating, searching, serving, tagging, upkeep, words
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
 
@@ -26,6 +26,8 @@ app.command("eval")(evaluating.evaluate)
 for command in (
     searching.duplicates,
     tagging.tag,
+    evaluating.tune,
+    accuracy.accuracy,
     words.annotate,
     words.dictionary,
     words.senses,

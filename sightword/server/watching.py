@@ -68,9 +68,10 @@ async def _follow(source: Source, index: Path, turn: asyncio.Lock, *, polling: b
                 async with turn:
                     await _sync(source, index)
     except (OSError, RuntimeError, ExceptionGroup) as error:  # such as the system's limit on watches
-        Reporter(visible=True).warn(f"Cannot watch {source} ({error}). It is polled instead.")
-        await asyncio.sleep(LOOK_SECONDS)
-        await _follow(source, index, turn, polling=True)
+        advice = "Check its permissions, and start again." if polling else "It is polled instead."
+        Reporter(visible=True).warn(f"Cannot watch {source} ({error}). {advice}")
+        if not polling:
+            await _follow(source, index, turn, polling=True)
 
 
 async def _sync(source: Source, index: Path) -> None:
