@@ -9,7 +9,6 @@ import itertools
 import json
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -76,7 +75,7 @@ def serving(index: Path) -> Iterator[Server]:
             assert process.stdout
             yield Server(int(re.findall(r":(\d+)/", process.stdout.readline())[0]), process.pid)
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()  # Ctrl-C would learn from the changes first
 
 
 def search(text: str) -> str:

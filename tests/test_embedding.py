@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 
@@ -67,6 +69,19 @@ def test_threads_write_while_others_search(index):
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(write_and_find, "abc")) == [["a"], ["b"], ["c"]]
     assert len(index) == 4
+
+
+def test_an_old_generation_is_freed_without_the_collector(index):
+    index.add(Document("a", drawing("01"), text="A bat, seen on our walk home."))
+    gc.disable()
+    try:
+        assert index.search('"bat"', syntax=True, fold=True, cutoff=True)
+        old = weakref.ref(index._handle.searcher().generation)
+        index.add(Document("b", drawing("02")))
+        index.search("bat")
+        assert old() is None
+    finally:
+        gc.enable()
 
 
 def test_search_many_answers_in_order(sample):

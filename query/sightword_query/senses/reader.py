@@ -108,12 +108,12 @@ class WordReader:
 
 
 class SenseReader:
-    """The readers of one generation's words."""
+    """The readers of one generation's words. No cache refers back to it, which would keep that generation alive."""
 
     def __init__(self, resources: Resources) -> None:
         self.resources = resources
         self._readers = lru_cache(REMEMBERED_WORDS)(lambda word, wanted: WordReader(word, wanted, resources))
-        self.wordnet_names = lru_cache(REMEMBERED_WORDS)(self._wordnet_names)
+        self.wordnet_names = lru_cache(REMEMBERED_WORDS)(lambda word: _wordnet_names(word, resources.wordnet))
 
     def of(self, word: str, wanted: str | None = None) -> WordReader:
         """The word's reader, whose encoder has read the `wanted` sense too."""
@@ -121,8 +121,9 @@ class SenseReader:
         unread = any(one.name == wanted and one.vector is None for one in reader.inventory.candidates)
         return self._readers(word, wanted) if unread and reader.inventory.vector is not None else reader
 
-    def _wordnet_names(self, word: str) -> list[str]:
-        return [synset.name for synset, _ in noun_senses(word, self.resources.wordnet)]
+
+def _wordnet_names(word: str, wordnet: WordNet | None) -> list[str]:
+    return [synset.name for synset, _ in noun_senses(word, wordnet)]
 
 
 def _cosines(vector: Array | None, directions: Sequence[Array | None]) -> Array:
