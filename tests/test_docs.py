@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import drawing, fill
+from conftest import CORPUS, drawing, fill
 
 ROOT = Path(__file__).parents[1]
 FILES = {"Pictures/b.png": drawing("15"), "a.jpg": drawing("14"), "cave.jpg": drawing("02")}
@@ -23,6 +23,8 @@ def blocks(page, language):
 )
 def test_the_python_examples_run(page, index, tmp_path, monkeypatch, capsys):
     """A page's examples run in turn. A `print` that ends in a comment prints what that says."""
+    if "qrels.txt" in "".join(blocks(page, "python")):
+        index.sync(shutil.copytree(CORPUS, tmp_path, dirs_exist_ok=True) / "corpus.jsonl")
     index.path.rename(tmp_path / "photos.index")
     monkeypatch.chdir(fill(tmp_path, FILES))
     names = {}

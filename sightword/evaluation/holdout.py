@@ -88,8 +88,7 @@ def _drawn(generation: Generation) -> tuple[list[Record], list[Array]]:
         pool = np.setdiff1d(np.flatnonzero(wanted), chosen)
         chosen = np.union1d(chosen, pool[sample(len(pool), int(share * MAX_DOCUMENTS) - len(chosen))])
     drawn = [
-        (segment.record(row), segment.pictures.take(segment.pictures.owned_by(np.array([row]))))
-        for segment, row in map(places.__getitem__, chosen)
+        (segment.record(row), segment.pictures.of_document(row)) for segment, row in map(places.__getitem__, chosen)
     ]
     drawn.sort(key=lambda pair: pair[0].document.id)
     return [record for record, _ in drawn], [vectors for _, vectors in drawn]
