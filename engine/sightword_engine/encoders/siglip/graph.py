@@ -12,6 +12,10 @@ from sightword_engine.arrays import Array
 
 MICROSOFT_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention"}
 
+# Rounding the inputs of these two causes most of the int8 error, above all on drawings and plain skies (cosine 0.96
+# against 0.997). So what is rounded away goes through a second product.
+FINE = {"vision_model.encoder.layers.0.out", "vision_model.encoder.layers.0.layer_norm2"}
+
 
 @dataclass(frozen=True)
 class Activations:
@@ -62,6 +66,10 @@ class Graph:
         integers, scales = quantise(weight)
         # The mean input passes through the rounding error of the weights: take that out again.
         bias = bias + self.activations[name].mean @ (weight - integers * scales)
+        if name in FINE:
+            rest = self.op("Sub", x, self.op("DequantizeLinear", *self.ops(3, "DynamicQuantizeLinear", x)))
+            coarse = self.op("DynamicQuantizeMatMul", x, integers, scales, "", bias)
+            return self.op("Add", coarse, self.op("DynamicQuantizeMatMul", rest, integers, scales))
         if not per_token:
             return self.op("DynamicQuantizeMatMul", x, integers, scales, "", bias)
         peak = self.op("Max", self.op("ReduceMax", x, np.array([-1])), np.array(1, "f4"))

@@ -19,7 +19,7 @@ from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis
 from sightword_engine.encoders.siglip.runtime import EMBEDDINGS, TOKENIZER, Siglip
 from sightword_engine.encoders.siglip.shape import Shape
 from sightword_engine.encoders.siglip.tensors import TOKEN_TABLE, Tensors
-from sightword_engine.encoders.siglip.towers import KEPT_FLOAT, Towers
+from sightword_engine.encoders.siglip.towers import Towers
 from sightword_engine.parallel import in_parallel
 from sightword_engine.pictures import PictureData
 
@@ -100,7 +100,7 @@ def _calibrate(
     """Run the float tower: the range of each product's input, and the tower's outputs for each feed."""
     graph = Graph()
     outputs = tower(replace(towers, graph=graph))
-    products = {name: value for name, value in graph.product_inputs.items() if name not in KEPT_FLOAT}
+    products = graph.product_inputs
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     with tempfile.TemporaryDirectory(dir=scratch) as folder:  # a graph in memory is limited to 2 GB

@@ -7,10 +7,8 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.siglip.graph import Activations, Graph
+from sightword_engine.encoders.siglip.merging import LAYERS, Merging
 from sightword_engine.encoders.siglip.shape import Shape
-
-# These two cause most of the int8 error, above all on drawings and plain skies (cosine 0.96 against 0.997).
-KEPT_FLOAT = {"vision_model.encoder.layers.0.out", "vision_model.encoder.layers.0.layer_norm2"}
 
 Linear = tuple[Array, Array]
 
@@ -42,12 +40,17 @@ class Towers:
         prefix = "vision_model.embeddings"
         kernel = self.weights(f"{prefix}.patch_embedding.weight").transpose(2, 3, 1, 0).reshape(-1, shape.width)
         offset = self.weights(f"{prefix}.patch_embedding.bias") + self.weights(f"{prefix}.position_embedding.weight")
-        tokens = [op("Add", op("MatMul", x, kernel / 127.5), offset)]
+        x, merging = op("Add", op("MatMul", x, kernel / 127.5), offset), Merging(self.graph, grid**2, shape.heads)
+        merges, seen = [number * shape.layers // 12 for number in LAYERS], {0: x}
         for number in range(shape.layers):
-            tokens.append(self._layer(tokens[-1], f"vision_model.encoder.layers.{number}", shape.heads))
+            name = f"vision_model.encoder.layers.{number}"
+            x, queries, keys = self._attend(x, name, shape.heads, merging.attention_bias)
+            x = self._mlp(merging.merged(x, queries, keys) if number in merges else x, f"{name}.layer_norm2", f"{name}.mlp")
+            if number + 1 in (shape.shape_layer, shape.look_layer):
+                seen[number + 1] = merging.by_patch(x)
         return {
-            **appearance(self.graph, tokens[shape.shape_layer], tokens[shape.look_layer]),
-            "tokens": self._norm(tokens[-1], "vision_model.post_layernorm"),
+            **appearance(self.graph, seen[shape.shape_layer], seen[shape.look_layer]),
+            "tokens": merging.by_patch(self._norm(x, "vision_model.post_layernorm")),
         }
 
     def pooling(self) -> dict[str, str]:
@@ -82,13 +85,14 @@ class Towers:
         x = self.graph.input("embeddings", "f4", [1, shape.tokens, shape.text_width])
         x = op("Add", x, self.weights("text_model.embeddings.position_embedding.weight"))
         for number in range(shape.text_layers):
-            last = number == shape.text_layers - 1
-            x = self._layer(x, f"text_model.encoder.layers.{number}", shape.text_heads, last_token_only=last)
+            name, last = f"text_model.encoder.layers.{number}", number == shape.text_layers - 1
+            x = self._mlp(self._attend(x, name, shape.text_heads, last_token_only=last)[0], f"{name}.layer_norm2", f"{name}.mlp")
         weight, bias = self._linear("text_model.head")
         x = op("Add", op("MatMul", self._norm(x, "text_model.final_layer_norm"), weight), bias)
         return {"vector": op("LpNormalization", x)}
 
-    def _layer(self, x: str, name: str, heads: int, *, last_token_only: bool = False) -> str:
+    def _attend(self, x: str, name: str, heads: int, logit_bias: str = "", *, last_token_only: bool = False) -> tuple[str, str, str]:
+        """The tokens after a layer's attention, with its queries and keys."""
         op = self.graph.op
         query, key, value = (self._linear(f"{name}.self_attn.{part}_proj") for part in "qkv")
         shift, scale, output = self._smooth(f"{name}.out", self._linear(f"{name}.self_attn.out_proj"))
@@ -98,9 +102,8 @@ class Towers:
         queries, keys, values = self.graph.ops(3, "Split", joined, axis=-1, num_outputs=3)
         if last_token_only:
             x, queries = (op("Gather", tensor, np.array([-1]), axis=1) for tensor in (x, queries))
-        attended = op("MultiHeadAttention", queries, keys, values, num_heads=heads)
-        x = op("Add", x, self.graph.product(f"{name}.out", attended, *output))
-        return self._mlp(x, f"{name}.layer_norm2", f"{name}.mlp")
+        attended = op("MultiHeadAttention", queries, keys, values, "", "", logit_bias, num_heads=heads)
+        return op("Add", x, self.graph.product(f"{name}.out", attended, *output)), queries, keys
 
     def _mlp(self, x: str, norm: str, name: str) -> str:
         hidden = self.graph.op("FastGelu", self._normed_product(x, norm, self._linear(f"{name}.fc1")))
