@@ -60,7 +60,7 @@ def _documents(bench: Workbench, size: int) -> Iterator[tuple[list[Record], dict
     for rows in chunks(size, 10_000):
         numbers = np.arange(size)[rows]
         kinds = numbers % 3 + 1
-        chosen = rng.integers(np.array([0, len(photos), len(captions), len(paired)])[kinds])
+        chosen = rng.integers(np.array([0, len(photos), len(captions), len(paired)])[kinds], size=len(kinds))
         picture_vectors, text_vectors = perturbed(real_pictures, chosen), perturbed(real_texts, chosen % len(captions))
         records, packed = [], {}
         for at, (number, kind, original) in enumerate(zip(numbers.tolist(), kinds.tolist(), chosen, strict=True)):

@@ -37,10 +37,15 @@ class Handle:
     """Everything is loaded on first use, and shared between threads."""
 
     def __init__(
-        self, folder: Path, encoder_name: str | Path | None, reporter: Reporter, device: str | None = None
+        self,
+        folder: Path,
+        encoder_name: str | Path | None,
+        reporter: Reporter,
+        device: str | None = None,
+        fast: bool = False,
     ) -> None:
         self.folder, self.reporter, self._device = folder, reporter, device
-        self._encoder_name = encoder_name
+        self._encoder_name, self._fast = encoder_name, fast
         self._choice: EncoderChoice | None = None
         self._encoders: dict[tuple[int, str | None], Encoder] = {}
         self._searcher: Searcher | None = None
@@ -92,10 +97,11 @@ class Handle:
         with self._lock:
             if self._choice is None:
                 if not self.exists():
-                    return EncoderChoice.named(self._encoder_name, self.reporter)
+                    return EncoderChoice.named(self._encoder_name, self.reporter).made_fast(self._fast)
                 with self.catalog() as opened:
                     recorded = opened.encoder()
                 asked = EncoderChoice.named(self._encoder_name, self.reporter) if self._encoder_name else recorded
+                asked = asked.made_fast(self._fast or recorded.is_fast)
                 recorded.require(asked, self.folder)
                 self._choice = asked
             return self._choice

@@ -22,7 +22,8 @@ from sightword_engine.store.reports import SyncReport
 class Index(Searching, Upkeep, Words, Senses):
     """A searchable collection, kept in the folder `path`, which the first write creates.
 
-    `encoder` matters only to a new index. `device` (cuda, mps or cpu) encodes documents with torch.
+    `encoder`, and `fast` for quicker and rougher encoding, matter only to a new index.
+    `device` (cuda, mps or cpu) encodes documents with torch.
     With `progress`, bars and warnings go to stderr; otherwise nothing is printed.
     One `Index` may be shared between threads.
     """
@@ -32,11 +33,12 @@ class Index(Searching, Upkeep, Words, Senses):
         path: str | os.PathLike[str],
         *,
         encoder: str | Path | None = None,
+        fast: bool = False,
         device: str | None = None,
         progress: bool = False,
     ) -> None:
         self.path = Path(path).expanduser().absolute()
-        self._handle = Handle(self.path, encoder, Reporter(progress), device)
+        self._handle = Handle(self.path, encoder, Reporter(progress), device, fast)
         self._refit_deferred = False
 
     @classmethod

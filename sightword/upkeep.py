@@ -37,7 +37,7 @@ class Upkeep:
                 kinds=dict(zip(("picture", "text", "both"), kinds[1:].tolist(), strict=True)),
                 sources={str(source): count for source, count in catalog.sources().items()},
                 skipped=catalog.problems(),
-                encoder=catalog.encoder().name,
+                encoder=str(catalog.encoder()),
                 format=catalog.format,
                 bytes=sum(
                     path.stat().st_size

@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from conftest import drawing, fill, sightword
 from sightword import Index, SightwordError
@@ -33,6 +34,31 @@ def test_int8_vectors_match_the_float_model(encoder):
     picture = encoder.picture(PictureData(drawing("14")).pixels(224)).vector
     assert picture[:24] * 1000 == pytest.approx(BOAT_PICTURE, abs=9)
     assert encoder.text("A sailing boat")[:24] * 1000 == pytest.approx(BOAT_TEXT, abs=5)
+
+
+def test_a_fast_index_remembers_it_and_does_not_mix(tmp_path, sample, encoder):
+    sightword(
+        "index",
+        fill(tmp_path / "files", {"a.png": drawing("14"), "b.png": drawing("15")}),
+        "--fast",
+        "--index",
+        tmp_path / "i",
+    )
+    index = Index(tmp_path / "i")
+    assert (index.status().encoder, index.search("a snowman")[0].id) == (
+        "siglip2 --fast",
+        str(tmp_path / "files/b.png"),
+    )
+    photo = PictureData(sample.get("cat").image).pixels(224)
+    fast = EncoderChoice.named(None).made_fast(True).load(Reporter(), threads=1)
+    assert 0.93 < fast.picture(photo).vector.astype("f4") @ encoder.picture(photo).vector < 0.998
+    with pytest.raises(SightwordError, match="not siglip2 --fast"):
+        Index(sample.path, fast=True).add([])
+
+
+@pytest.mark.parametrize("colour", ["white", "black"])
+def test_a_plain_picture_survives_merging(encoder, colour):
+    assert np.linalg.norm(encoder.picture(Image.new("RGB", (9, 9), colour)).vector) == pytest.approx(1, abs=0.01)
 
 
 def test_regions_follow_the_shapes_in_a_picture(encoder):
@@ -64,7 +90,7 @@ def test_the_worst_case_product_is_right_on_this_cpu():
 def test_preparing_survives_an_interruption_and_a_rival(tmp_path):
     """Two processes race over what a killed one left. The slow export is replaced by a slow note."""
     key = cache.model_key(None)
-    fill(tmp_path, {f"{key}.draft/half-written": "x"})
+    fill(tmp_path, {f"{key}-graphs-{cache.GRAPHS}.draft/half-written": "x"})
     script = f"""
 import time
 from sightword_engine.encoders.siglip import cache, prepare

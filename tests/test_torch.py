@@ -82,7 +82,9 @@ def test_the_default_model_gives_the_vectors_and_regions_of_onnx():
 
 def test_half_precision_is_close_for_the_default_model():
     choice = EncoderChoice.named(None)
-    half = accelerated.AcceleratedSiglip(cache_folder() / choice.key, cache.fetch(None, Reporter()), "cpu", half=True)
+    half = accelerated.AcceleratedSiglip(
+        cache.prepared_folder(choice.key, None, Reporter()), cache.fetch(None, Reporter()), "cpu", half=True
+    )
     usual = choice.load(Reporter(), 2)
     assert cosine(half.picture(PICTURES[1]).vector, usual.picture(PICTURES[1]).vector) > 0.99
     assert cosine(half.text(TEXTS[0]), usual.text(TEXTS[0])) > 0.99

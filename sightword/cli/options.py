@@ -40,14 +40,19 @@ Only = Annotated[
 
 
 def open_index(
-    folder: Path | None, encoder: str | None = None, device: str | None = None, *, progress: bool = True
+    folder: Path | None,
+    encoder: str | None = None,
+    device: str | None = None,
+    *,
+    fast: bool = False,
+    progress: bool = True,
 ) -> Index:
     """The index that the user means."""
     if folder is None:
         from platformdirs import user_data_path
 
         folder = user_data_path("sightword") / "index"
-    return Index(folder, encoder=encoder, device=device, progress=progress)
+    return Index(folder, encoder=encoder, fast=fast, device=device, progress=progress)
 
 
 def parse_pairs(given: list[str] | None, option: str, example: str) -> dict[str, list[str]]:

@@ -17,6 +17,9 @@ from sightword_engine.store.reports import SyncReport
 def index(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and manifests.")],
     encoder: EncoderName = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="For a new index: encode quicker, and rank a little worse.")
+    ] = False,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="Encode with torch on cuda, mps or cpu.")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Encode on this Dask cluster.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Remembered.")] = None,
@@ -37,7 +40,7 @@ def index(
     """
     failed = False
     columns = {role: ",".join(names) for role, names in parse_pairs(column, "--column", "text=caption").items()} or None
-    with open_index(folder, encoder, device) as opened:
+    with open_index(folder, encoder, device, fast=fast) as opened:
         for source in sources:
             try:
                 report = opened.sync(

@@ -1,23 +1,24 @@
 """Encoders, chosen by name."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sightword_engine.encoders.base import Encoder
 from sightword_engine.encoders.devices import require_device
 from sightword_engine.encoders.siglip import cache, hub
-from sightword_engine.encoders.siglip.runtime import Siglip
+from sightword_engine.encoders.siglip.runtime import CAREFUL, EXACT, HASTY, Siglip
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import Reporter
 
 DEFAULT = "siglip2"
+FAST = "-fast"  # ends the key
 CLASSIC, CLASSIC_KEY = "classic", "classic-1"  # the number rises whenever the features change
 
 
 @dataclass(frozen=True)
 class EncoderChoice:
-    """What an index records of its encoder. Two choices with one key give the same encodings."""
+    """What an index records of its encoder. Two choices with one key give encodings that can stand side by side."""
 
     name: str  # a built-in name, the folder of a checkpoint, or owner/model@commit on the hub
     key: str
@@ -40,12 +41,23 @@ class EncoderChoice:
         checkpoint = cache.fetch(name, reporter)
         return cls(f"{name.partition('@')[0]}@{checkpoint.folder.name}", cache.model_key(checkpoint))
 
+    @property
+    def is_fast(self) -> bool:
+        """Whether it gives up a little quality for speed."""
+        return self.key.endswith(FAST)
+
+    def made_fast(self, fast: bool) -> "EncoderChoice":
+        """The same model, `fast` or as it is. The classic encoder has one speed."""
+        return replace(self, key=self.key + FAST) if fast and not self.is_fast and self.name != CLASSIC else self
+
+    def __str__(self) -> str:
+        return self.name + " --fast" * self.is_fast
+
     def require(self, asked: "EncoderChoice", index: Path) -> None:
         """Refuse to mix the vectors of two encoders in one index."""
         if asked.key != self.key:
             raise SightwordError(
-                f"{index} was made with the encoder {self.name}, not {asked.name}. "
-                "Leave the encoder out, or use another index."
+                f"{index} was made with the encoder {self}, not {asked}. Leave the option out, or use another index."
             )
 
     def load(self, reporter: Reporter, threads: int, device: str | None = None) -> Encoder:
@@ -56,11 +68,12 @@ class EncoderChoice:
             if device:
                 raise SightwordError("The classic encoder does not run on torch. Leave --device out.")
             return Classic()
-        source = None if self.name == DEFAULT else self.name
+        source, key = None if self.name == DEFAULT else self.name, self.key.removesuffix(FAST)
         if device is None:
-            return Siglip(cache.prepared_folder(self.key, source, reporter), threads)
+            tolerance = HASTY if self.is_fast else CAREFUL if key == cache.model_key(None) else EXACT
+            return Siglip(cache.prepared_folder(key, source, reporter), threads, tolerance)
         require_device(device)
         from sightword_engine.encoders.siglip.accelerated import AcceleratedSiglip
 
-        folder = cache.prepared_folder(self.key, source, reporter)
-        return AcceleratedSiglip(folder, cache.fetch_exactly(self.key, source, reporter), device)
+        folder = cache.prepared_folder(key, source, reporter)
+        return AcceleratedSiglip(folder, cache.fetch_exactly(key, source, reporter), device)

@@ -12,7 +12,8 @@ from sightword_engine.files import cache_folder
 from sightword_engine.reporting import Reporter
 
 WEIGHTS_DIGEST = "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b"
-RECIPE = 1  # raise it whenever the same checkpoint would give other encodings
+RECIPE = 1  # raise it if new encodings could no longer stand beside stored ones
+GRAPHS = 2  # and this with any change to the prepared files
 
 
 def model_key(checkpoint: Checkpoint | None) -> str:
@@ -45,7 +46,7 @@ def fetch_exactly(key: str, source: str | None, reporter: Reporter) -> Checkpoin
 
 def prepared_folder(key: str, source: str | None, reporter: Reporter) -> Path:
     """The prepared model, made now if need be. It appears whole or not at all, and one process makes it."""
-    folder = cache_folder() / key
+    folder = cache_folder() / f"{key}-graphs-{GRAPHS}"
     if folder.is_dir():
         return folder
     from filelock import FileLock
@@ -68,7 +69,6 @@ def prepared_folder(key: str, source: str | None, reporter: Reporter) -> Path:
                     with open(path, "rb+") as file:
                         os.fsync(file.fileno())
                 draft.rename(folder)
-        wordnet.prepared(
-            reporter, download=not os.path.isabs(source or "")
-        )  # the one moment when downloads are expected
+        # This is the one moment when downloads are expected.
+        wordnet.prepared(reporter, download=not os.path.isabs(source or ""))
     return folder

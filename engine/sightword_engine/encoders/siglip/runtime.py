@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 EMBEDDINGS = "embeddings.f16"
 TOKENIZER = "tokenizer.model"
 END_TOKEN = 1
+# How freely tokens are merged. Chosen on Flickr8k's dev photos, for a loss in nDCG@10 under 0.005 and under 0.02.
+EXACT, CAREFUL, HASTY = -1.0, 0.02, 0.055
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -32,8 +34,8 @@ class Siglip:
 
     reads_text = True
 
-    def __init__(self, folder: Path, threads: int) -> None:
-        self.shape = Shape.load(folder)
+    def __init__(self, folder: Path, threads: int, tolerance: float = EXACT) -> None:
+        self.shape, self._tolerance = Shape.load(folder), np.array([tolerance], "f4")
         self.side, self.at_once = self.shape.side, cores()
         self._folder = folder
         self._threads = threads
@@ -75,7 +77,8 @@ class Siglip:
     def picture_feed(self, image: "Image.Image") -> dict[str, Array]:
         """The vision tower's input."""
         seen = self.shape.grid * self.shape.patch
-        return {"pixels": np.asarray(image.resize((self.side, self.side), self.shape.resample))[:seen, :seen]}
+        pixels = np.asarray(image.resize((self.side, self.side), self.shape.resample))[:seen, :seen]
+        return {"pixels": pixels, "tolerance": self._tolerance}
 
     def token_ids(self, text: str) -> list[int]:
         """As in training: lower case, an end token, and padding that is not masked."""

@@ -45,7 +45,9 @@ class Towers:
         for number in range(shape.layers):
             name = f"vision_model.encoder.layers.{number}"
             x, queries, keys = self._attend(x, name, shape.heads, merging.attention_bias)
-            x = self._mlp(merging.merged(x, queries, keys) if number in merges else x, f"{name}.layer_norm2", f"{name}.mlp")
+            x = self._mlp(
+                merging.merged(x, queries, keys) if number in merges else x, f"{name}.layer_norm2", f"{name}.mlp"
+            )
             if number + 1 in (shape.shape_layer, shape.look_layer):
                 seen[number + 1] = merging.by_patch(x)
         return {
@@ -86,12 +88,16 @@ class Towers:
         x = op("Add", x, self.weights("text_model.embeddings.position_embedding.weight"))
         for number in range(shape.text_layers):
             name, last = f"text_model.encoder.layers.{number}", number == shape.text_layers - 1
-            x = self._mlp(self._attend(x, name, shape.text_heads, last_token_only=last)[0], f"{name}.layer_norm2", f"{name}.mlp")
+            x = self._mlp(
+                self._attend(x, name, shape.text_heads, last_token_only=last)[0], f"{name}.layer_norm2", f"{name}.mlp"
+            )
         weight, bias = self._linear("text_model.head")
         x = op("Add", op("MatMul", self._norm(x, "text_model.final_layer_norm"), weight), bias)
         return {"vector": op("LpNormalization", x)}
 
-    def _attend(self, x: str, name: str, heads: int, logit_bias: str = "", *, last_token_only: bool = False) -> tuple[str, str, str]:
+    def _attend(
+        self, x: str, name: str, heads: int, logit_bias: str = "", *, last_token_only: bool = False
+    ) -> tuple[str, str, str]:
         """The tokens after a layer's attention, with its queries and keys."""
         op = self.graph.op
         query, key, value = (self._linear(f"{name}.self_attn.{part}_proj") for part in "qkv")
