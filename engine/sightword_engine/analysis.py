@@ -1,6 +1,7 @@
 """Text to terms. One analyser feeds BM25, the learned models and Whoosh."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -15,6 +16,7 @@ from sightword_engine.arrays import Array
 # Scripts written without spaces between words, or with particles joined on.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)(?:['\u2019][sS]\b)?|\p{{So}}")
+ASCII_WORD = re.compile(r"([a-z0-9]+)(?:'s\b)?")  # the same for lower-case ASCII, and much quicker
 ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\ufe0f]")
 STROKED_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 NAME_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\p{N})|(?<=\p{N})(?=\p{L})")
@@ -62,6 +64,8 @@ class Unit(NamedTuple):
 
 def units(text: str) -> list[Unit]:
     """The text in pieces that do not overlap."""
+    if text.isascii():
+        return [Unit(match[1], *match.span()) for match in ASCII_WORD.finditer(text.lower())]
     found = []
     for match in WORD.finditer(text):
         if match[1]:

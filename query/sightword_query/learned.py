@@ -35,7 +35,7 @@ def taught_words(text: str, models: WordModels | None) -> list[TaughtWord]:
     """Those that the models can predict."""
     if models is None:
         return []
-    vocabulary, familiarity = models.vocabulary, models.learned.guess.familiarity()
+    vocabulary, familiarity = models.vocabulary, models.learned.guess.familiarity
     found = []
     for word, typed in vocabulary.found_in(text).items():
         if models.facts.kept[word]:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -87,6 +88,12 @@ class Match:
         """Each term's part of the share of names."""
         runs = zip(self._name_idf, self._names[number], strict=True)
         return [(rows, np.broadcast_to(idf, len(rows))) for idf, (rows, _) in runs if len(rows)]
+
+    def with_every_word(self, number: int) -> Iterator[Array]:
+        """The rows that have them all in their text; and those that have them in their names."""
+        for runs in filter(None, (self._texts[number], self._names[number])):
+            (rows, _), *others = sorted(runs, key=lambda run: len(run[0]))
+            yield rows[values_at(others, rows).all(axis=0)]
 
     def _saturated(self, number: int, rows: Array, counts: Array) -> Array:
         lengths = self._lexicon.parts[number].segment.lengths[rows].astype("f4")

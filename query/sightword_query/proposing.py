@@ -11,24 +11,28 @@ from sightword_engine.store.generation import Part
 from sightword_engine.store.postings import Run
 from sightword_query.cues import Cue
 from sightword_query.evidence import OWN_KIND, USUAL
+from sightword_query.filters import marked
 from sightword_query.learned import scored_predictions
 from sightword_query.lexical import Match
+from sightword_query.options import Options
 
-CANDIDATES = {"pictures": 200, "passages": 100, "latent": 100, "words": 100, "predictions": 200}  # for a first page
+Among = tuple[Array | None, float]  # a bitmap of rows, and their share of the segment
+
+CANDIDATES = {"pictures": 200, "passages": 80, "latent": 100, "words": 80, "predictions": 200}  # for a first page
+# Vectors in the cells nearest to a query. A text lies far from all pictures, so its cells say less about them.
+SCANNED_OWN_KIND, SCANNED_OTHER_KIND = 25_000, 120_000
 FEW_ALLOWED = 1000  # documents, which are all scored
-READ_POSTINGS = 30_000  # of a query's rarest words
-BRIEF = 3  # words. In a longer query, the taught ones say too little to bring a hit of their own
+READ_POSTINGS = 20_000  # of a query's rarest words
+BRIEF = 3  # words. In a longer query, neither a taught word nor having every word brings a hit of its own
 UNFILTERED = 8  # of the best by BM25, so that a filter does not change the scores
 
 
 class Proposer:
-    """For one search of one segment."""
+    """For one search of one segment. Only the `signals` propose."""
 
-    def __init__(
-        self, number: int, part: Part, allowed: Array, top: int, signals: Sequence[str], only: str | None
-    ) -> None:
+    def __init__(self, number: int, part: Part, allowed: Array, options: Options, signals: Sequence[str]) -> None:
         self._number, self._segment, self._allowed = number, part.segment, allowed
-        self._top, self._signals, self._only = top, signals, only
+        self._top, self._signals, self._only = options.top, signals, options.only
         self._count = len(part) if allowed is part.alive else np.count_nonzero(allowed)
         self._is_open = self._count == len(allowed)
 
@@ -40,31 +44,39 @@ class Proposer:
         if self._count <= max(FEW_ALLOWED, 2 * self._top):
             return [*found, np.flatnonzero(self._allowed)]
         for (cue, match), text in zip(wanted, texts, strict=True):
-            found += self._by_vectors(cue)
-            if "lexical" in self._signals:
-                found += [
-                    self._allowed_best(run, "words") for run in (text, self._summed(match.scored_names(self._number)))
-                ]
-            found += self._by_predictions(cue)
+            found += [*self._by_vectors(cue, self._among_allowed), *self._by_predictions(cue)]
+            found += self._by_words(cue, match, text) if "lexical" in self._signals else []
         return [*found, *self._by_blend(cues)]
 
-    def _by_vectors(self, cue: Cue) -> Iterator[Array]:
+    def _by_vectors(self, cue: Cue, among: Among) -> Iterator[Array]:
         for name in ("pictures", "passages") if "embedding" in self._signals else ():
-            if probe := (name == OWN_KIND[cue.kind] and cue.whitened) or cue.plain:
-                yield self._nearest(name, probe.direction)
+            is_own_kind = name == OWN_KIND[cue.kind]
+            if probe := (is_own_kind and cue.whitened) or cue.plain:
+                yield self._nearest(
+                    name, probe.direction, SCANNED_OWN_KIND if is_own_kind else SCANNED_OTHER_KIND, among
+                )
         if cue.latent and ("lsi" in self._signals or not (cue.plain or self._only)):
-            yield self._nearest("latent", cue.latent.direction)
+            yield self._nearest("latent", cue.latent.direction, SCANNED_OTHER_KIND, among)
+
+    def _by_words(self, cue: Cue, match: Match, text: Run) -> Iterator[Array]:
+        """Where many documents have all the words of a brief query, the vectors choose among those."""
+        yield from (self._allowed_best(run, "words") for run in (text, self._summed(match.scored_names(self._number))))
+        for rows in match.with_every_word(self._number) if cue.length <= BRIEF else ():
+            if len(rows := rows[self._allowed[rows]]) <= FEW_ALLOWED // 2:
+                yield rows
+            else:  # such documents lie near the query, so no more cells are needed
+                yield from self._by_vectors(cue, (np.packbits(marked(self._segment, [rows]), bitorder="little"), 1))
 
     def _by_blend(self, cues: Sequence[Cue]) -> Iterator[Array]:
         """What fits every part of a query may be far down the list of each."""
         probed = [(cue, cue.plain) for cue in cues if cue.plain]
         for name in ("pictures", "passages") if len(probed) > 1 and "embedding" in self._signals else ():
-            for avoidance in {0.3, 0.3 + 0.5 * any(cue.weight < 0 for cue in cues)}:
-                parts = (
+            for avoidance in (0.3, 0.8)[: 1 + any(cue.weight < 0 for cue in cues)]:
+                parts = [
                     max(cue.weight, avoidance * cue.weight) / USUAL[cue.kind, name][1] * plain.direction
                     for cue, plain in probed
-                )
-                yield self._nearest(name, np.sum(list(parts), axis=0), len(probed))
+                ]
+                yield self._nearest(name, np.sum(parts, axis=0), SCANNED_OTHER_KIND, self._among_allowed, len(probed))
 
     def _by_predictions(self, cue: Cue) -> Iterator[Array]:
         matter = cue.length <= BRIEF or self._only or not cue.plain or any(word.is_own_name for word in cue.taught)
@@ -73,9 +85,10 @@ class Proposer:
                 runs = scored_predictions(self._segment, cue.taught, self._only, signal)
                 yield self._allowed_best(self._summed(runs), "predictions")
 
-    def _nearest(self, name: str, direction: Array, times: int = 1) -> Array:
-        count, share = self._wanted(name) * times, self._count / len(self._allowed)
-        found: Array = getattr(self._segment, name).nearest(direction, count, self._bitmap, share)
+    def _nearest(self, name: str, direction: Array, scanned: float, among: Among, times: int = 1) -> Array:
+        count, (bitmap, share) = self._wanted(name) * times, among
+        scanned *= (count / CANDIDATES[name]) ** 0.5 / share
+        found: Array = getattr(self._segment, name).nearest(direction, count, scanned, bitmap)
         return found
 
     def _allowed_best(self, run: Run, source: str) -> Array:
@@ -100,8 +113,10 @@ class Proposer:
         return CANDIDATES[source] + 2 * self._top
 
     @cached_property
-    def _bitmap(self) -> Array | None:
-        return None if self._is_open else np.packbits(self._allowed, bitorder="little")
+    def _among_allowed(self) -> Among:
+        return None if self._is_open else np.packbits(self._allowed, bitorder="little"), self._count / len(
+            self._allowed
+        )
 
 
 def _best(rows: Array, scores: Array, count: int) -> Array:

@@ -100,9 +100,9 @@ class Searcher:
                 [options.only] if options.only else ["embedding", "lexical", "learned"] + ["lsi"] * self._has_articles
             )
         usual = slice(0, len(sample.rows) * (len(cues) > 1), 4)
-        proposed = Proposer(sample.number, part, allowed, options.top, signals, options.only).rows(cues, matches)
-        rows = np.unique(np.concatenate([sample.rows[usual], *proposed]))
-        rows = rows[part.alive[rows]]
+        proposed = Proposer(sample.number, part, allowed, options, signals).rows(cues, matches)
+        rows = np.sort(np.concatenate([sample.rows[usual], *proposed]))
+        rows = rows[part.alive[rows] & (np.diff(rows, prepend=-1) > 0)]
         weights = np.zeros(len(rows), "f4")
         weights[rows.searchsorted(sample.rows[usual])] = usual.step * sample.weights[usual]
         return Block(sample.number, part, rows, weights)

@@ -6,6 +6,7 @@ zero far from them. The examples are capped, which makes the cost linear in the 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -58,6 +59,7 @@ class Guess:
         guess: Array = GUESS_WEIGHT / (1 + np.exp(-(_slopes(self.agreement) * scores + self.log_rates).clip(-30, 30)))
         return guess
 
+    @cached_property
     def familiarity(self) -> Array:
         """From 0 for a word that means nothing to the encoder, to 1 for one that it knows."""
         known: Array = ((self.agreement - 0.5) / 1.5).clip(0, 1)

@@ -69,17 +69,18 @@ class Vocabulary:
         """The words that a text names, longest phrase first, each with the units of the text that name it."""
         own = units(text)
         parts = [unit.word for unit in own]
+        stems = list(map(stem, parts))
         spans = [
             (start, start + length)
             for length in range(int(self.longest), 0, -1)
             for start in range(len(parts) - length + 1)
         ]
         exact = find(self.keys, term_keys(f"={' '.join(parts[start:stop])}" for start, stop in spans))
-        stemmed = find(self.keys, term_keys(" ".join(map(stem, parts[start:stop])) for start, stop in spans))
+        stemmed = find(self.keys, term_keys(" ".join(stems[start:stop]) for start, stop in spans))
         positions = np.where(exact >= 0, exact, stemmed)
         found: dict[int, list[Unit]] = {}
         used: set[int] = set()
-        for span in np.flatnonzero(positions >= 0):
+        for span in np.flatnonzero(positions >= 0).tolist():
             start, stop = spans[span]
             if used.isdisjoint(range(start, stop)) and (
                 exact[span] >= 0 or not STOP_WORDS.issuperset(parts[start:stop])

@@ -12,7 +12,6 @@ from sightword_engine.models.codebook import cluster
 DIMENSIONS_PER_CODE = 4
 VECTORS_PER_CELL = 1000
 TRAINING_VECTORS = 16384
-SCANNED = 120_000  # vectors, in the cells nearest to a query
 
 
 def build(vectors_at: Callable[[Array | slice], Array], owners: Array) -> Array:
@@ -41,12 +40,11 @@ def load(serialised: Array) -> Any:
     return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(serialised), len(serialised)))
 
 
-def search(index: Any, query: Array, count: int, allowed: Array | None, share: float) -> Array:
-    """The owners of about the `count` nearest vectors. `allowed` is a bitmap of owners, `share` of them set."""
+def search(index: Any, query: Array, count: int, scanned: float, allowed: Array | None) -> Array:
+    """The owners of the `count` nearest among about `scanned` vectors. `allowed` is a bitmap of owners."""
     import faiss
 
-    wanted = SCANNED * max(1, math.sqrt(count / 256)) / share
-    parameters = faiss.SearchParametersIVF(nprobe=min(index.nlist, math.ceil(wanted / VECTORS_PER_CELL)))
+    parameters = faiss.SearchParametersIVF(nprobe=min(index.nlist, math.ceil(scanned / VECTORS_PER_CELL)))
     if allowed is not None:
         parameters.sel = selector = faiss.IDSelectorBitmap(allowed)  # noqa: F841 - it must outlive the search
     found: Array = index.search(query[None], min(count, index.ntotal), params=parameters)[1][0]

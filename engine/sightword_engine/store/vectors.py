@@ -67,11 +67,11 @@ class Vectors:
         """One document's vectors as floats."""
         return self.take(slice(*self.starts[row : row + 2]))
 
-    def nearest(self, query: Array, count: int, allowed: Array | None = None, share: float = 1) -> Array:
+    def nearest(self, query: Array, count: int, scanned: float, allowed: Array | None) -> Array:
         """Documents among which the `count` vectors closest to `query` are likely to be. See `nearest.search`."""
         if not len(self.approximate):
             return self._owners()
-        return nearest.search(self._searchable, query, count, allowed, share)
+        return nearest.search(self._searchable, query, count, scanned, allowed)
 
     def _owners(self) -> Array:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))

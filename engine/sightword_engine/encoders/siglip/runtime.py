@@ -25,7 +25,7 @@ EMBEDDINGS = "embeddings.f16"
 TOKENIZER = "tokenizer.model"
 END_TOKEN = 1
 # How freely tokens are merged. Chosen on Flickr8k's dev photos, for a loss in nDCG@10 under 0.005 and under 0.02.
-EXACT, CAREFUL, HASTY = -1.0, 0.02, 0.055
+EXACT, CAREFUL, HASTY = -1.0, 0.016, 0.055
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
