@@ -5,7 +5,7 @@ import json
 import random
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from sightword_engine.reporting import Reporter
 from sightword_engine.store import encodings
 
 Row = dict[str, Any]
+SIZES = 1000, 100_000, 1_000_000  # of libraries
 
 
 def read_jsonl(path: Path) -> list[Row]:
@@ -30,8 +31,8 @@ def read_jsonl(path: Path) -> list[Row]:
 class Workbench:
     """A scratch folder whose indexes share their encodings, so that a picture is encoded once for all runs."""
 
-    def __init__(self, data: Path, folder: Path) -> None:
-        self.data, self.folder = data.resolve(), folder.resolve()
+    def __init__(self, data: Path, folder: Path, sizes: Sequence[int] = SIZES) -> None:
+        self.data, self.folder, self.sizes = data.resolve(), folder.resolve(), sizes
         self.folder.mkdir(parents=True, exist_ok=True)
 
     @classmethod
@@ -43,8 +44,9 @@ class Workbench:
         names = [part.__name__ for part in parts]
         parser.add_argument("--only", action="append", choices=names, help="run this part")
         parser.add_argument("--skip", action="append", choices=names, default=[], help="leave this part out")
+        parser.add_argument("--size", action="append", type=int, help="where libraries are timed, only of this size")
         arguments = parser.parse_args()
-        bench = cls(arguments.data, arguments.work)
+        bench = cls(arguments.data, arguments.work, arguments.size or SIZES)
         for part in parts:
             if part.__name__ in (arguments.only or names) and part.__name__ not in arguments.skip:
                 part(bench)

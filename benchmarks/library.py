@@ -40,6 +40,14 @@ def filled(bench: Workbench, size: int) -> Index:
     return index
 
 
+def built(bench: Workbench, size: int) -> Index:
+    """The same, searchable. It is kept for later runs."""
+    index = filled(bench, size)
+    if index.status().searchable < size:
+        index.learn()
+    return index
+
+
 def _documents(bench: Workbench, size: int) -> Iterator[tuple[list[Record], dict[str, bytes]]]:
     paired = [row for part in ("dev", "test") for row in bench.rows(f"flickr8k-{part}/captioned.jsonl")]
     photos = [row["image"] for row in paired + bench.rows("corel5k/corpus.jsonl")]
@@ -48,7 +56,7 @@ def _documents(bench: Workbench, size: int) -> Iterator[tuple[list[Record], dict
         [row["text"] for row in paired] + further[::15][:FURTHER_CAPTIONS],
         re.findall(r"[a-z]{4,}", " ".join(further)),
     )
-    handle = bench.index("s-originals", ({"image": photo} for photo in photos))._handle
+    handle = bench.index("originals", ({"image": photo} for photo in photos))._handle
     pictures = [handle.encode_picture(photo)[1] for photo in photos]
     real_pictures, real_texts = np.array([one.vector for one in pictures], "f4"), np.array(bench.text_vectors(captions))
     rng = np.random.default_rng(size)

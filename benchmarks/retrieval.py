@@ -11,7 +11,9 @@ import numpy as np
 
 from common import Workbench, report
 from sightword.evaluation import Tuning, assess, evaluate, hold_out, tune
+from sightword_engine.arrays import Array
 from sightword_engine.encoders import EncoderChoice
+from sightword_engine.encoders.base import Encoder
 from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.prepare import prepare
 from sightword_engine.encoders.siglip.runtime import Siglip
@@ -87,28 +89,29 @@ def _seconds(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def encoder(bench: Workbench) -> None:
-    """Cosines between the int8 towers and the same graphs in float."""
-    pictures = [row["image"] for row in bench.rows("flickr8k-test/photos.jsonl")[::20]]
-    texts = [row["text"] for row in bench.rows("flickr8k-test/queries.jsonl")[::40]]
+    """The default and `--fast` beside the float towers with every token. The bare photos are ranked by cosine alone."""
+    photos, (queries, qrels) = bench.rows("flickr8k-test/photos.jsonl"), bench.judged("flickr8k-test")
+    numbers = {row["id"]: number for number, row in enumerate(photos)}
+    answers = np.array([numbers[next(iter(qrels[id]))] for id in queries])
+    texts = [query.text or "" for query in queries.values()]
+
+    def picture_vectors(model: Encoder) -> Array:
+        return np.array(
+            list(in_parallel(lambda row: model.picture(PictureData(row["image"]).pixels(224)).vector, photos)), "f4"
+        )
+
     with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
         prepare(cache.fetch(None, Reporter()), Path(folder), quantised=False)
-        both = Siglip(Path(folder), threads=1), EncoderChoice.named(None).load(Reporter(), threads=1)
-        for name, cosines in (
-            (
-                "pictures",
-                in_parallel(
-                    lambda path: np.vecdot(
-                        *(one.picture(PictureData(path).pixels(224)).vector.astype("f4") for one in both)
-                    ),
-                    pictures,
-                ),
-            ),
-            ("texts", in_parallel(lambda text: np.vecdot(*(one.text(text) for one in both)), texts)),
-        ):
-            values = np.array(list(cosines))
-            report(
-                f"int8 against float, {len(values)} {name}, mean cosine", values.mean(), f"lowest {values.min():.4f}"
-            )
+        exact = Siglip(Path(folder), threads=1)
+        sides = {"float": (picture_vectors(exact), np.array(list(in_parallel(exact.text, texts))))}
+    for choice in (EncoderChoice.named(None).made_fast(fast) for fast in (False, True)):
+        sides[str(choice)] = picture_vectors(choice.load(Reporter(), threads=1)), np.array(bench.text_vectors(texts))
+    for name, (pictures, asked) in sides.items():
+        cosines = asked @ pictures.T
+        ranks = (cosines > cosines[np.arange(len(asked)), answers, None]).sum(axis=1)
+        near = (np.vecdot(own, reference).mean() for own, reference in zip(sides[name], sides["float"], strict=True))
+        detail = "cosine to float: pictures {:.3f}, texts {:.3f}".format(*near)
+        report(f"Flickr8k photos, {name}, {MEASURE}", np.mean((ranks < 10) / np.log2(ranks + 2)), detail)
 
 
 QUALITY = flickr, cranfield, tuned, held_out, encoder

@@ -1,97 +1,122 @@
-"""A library of 100,000 files: rescanning it, adding to it, searching it, and the limits on input. Linux only.
+"""Libraries of up to a million documents, through Python, the command line and HTTP. Linux only."""
 
-The files are tiny stand-ins, each with its own content. Their encodings are those of Corel-5K's
-photos, perturbed and put into the store beforehand, so that nothing has to be encoded.
-"""
-
-import io
-import shutil
-import sys
+import asyncio
 import time
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
+from statistics import mean, median, quantiles
+from typing import Any
 from unittest import mock
 
-import numpy as np
-from PIL import Image
-
+import library
+import serving
 from common import Workbench, report
-from sightword import Index
-from sightword_engine.arrays import unit
-from sightword_engine.pictures import PictureData
-from sightword_engine.store import vectors
-from sightword_engine.store.encodings import Encodings, pack_picture
-from speed import SIGHTWORD, compare_warm_search, timed
+from sightword import Document, Index
+from sightword_query import proposing
+from timing import SIGHTWORD, Command, calls_in_turn, commands_in_turn, timed_with_children
 
-FILES = 100_000
-NOISE = 0.012  # on each component: a copy is about as near its original as a burst shot
+WARM_UP, TIMED, CHECKED = 300, 500, 60  # queries
+FILTERS: dict[str, dict[str, Any]] = {"no filter": {}, "a 20th": {"year": 2007}, "a 250th": {"album": [1, 2, 3, 4]}}
 
 
-def _stand_ins(bench: Workbench, folder: Path, index: Index) -> None:
-    rng, file = np.random.default_rng(0), io.BytesIO()
-    Image.new("RGB", (8, 8)).save(file, "JPEG")
-    corel = bench.index(
-        "scale-originals", ({"image": row["image"]} for row in bench.rows("corel5k/corpus.jsonl")[:50])
-    )._handle
-    originals = [corel.encode_picture(row["image"])[1] for row in bench.rows("corel5k/corpus.jsonl")]
-    packed = {}
-    for number in range(FILES):
-        data, original = file.getvalue() + b"%d\xff\xd9" % number, originals[number % len(originals)]
-        (folder / str(number // 500)).mkdir(parents=True, exist_ok=True)
-        (folder / f"{number // 500}/IMG_{number}.jpg").write_bytes(data)
-        vector = unit(original.vector + NOISE * rng.standard_normal(len(original.vector), "f4")).astype("f2")
-        packed[PictureData(data).digest()] = pack_picture(replace(original, vector=vector))
-    with closing(Encodings(index.path, corel.choice().key)) as store:
-        store.put(packed)
+def building(bench: Workbench) -> None:
+    """All learning and building, from stored encodings."""
+    for size in bench.sizes:
+        index = library.filled(bench, size)
+        seconds, memory = timed_with_children(SIGHTWORD, "learn", "--index", index.path)
+        report(f"{size:,}: learning and building, seconds", seconds, f"peak {memory:.0f} MB")
+        report(f"{size:,}: on disk, KB a document", index.status().bytes / size / 1000)
 
 
-def library(bench: Workbench) -> None:
-    """Build it once; later runs reuse it."""
-    folder, index = bench.folder / "library", Index(bench.folder / "library.index")
-    if len(index) < FILES:
-        index.add([])
-        _stand_ins(bench, folder, index)
-        seconds, memory = timed(SIGHTWORD, "index", folder, "--index", index.path)
-        report("Reading, learning and building, seconds", seconds, f"peak {memory:.0f} MB")
-    report("On disk, KB a picture", index.status().bytes / len(index) / 1000)
-    queries = [row["text"] for row in bench.rows("flickr8k-test/queries.jsonl")[:100]]
-    found = [{hit.id for hit in index.search(query)} for query in queries]
-    with mock.patch.object(vectors, "EXHAUSTIVE_LIMIT", FILES):
-        exact = Index(index.path).search_many(queries)
-        report(
-            "Top 10 against scoring everything, overlap",
-            np.mean([len(own & {hit.id for hit in hits}) / 10 for own, hits in zip(found, exact, strict=True)]).item(),
-        )
+def warm(bench: Workbench) -> None:
+    """Each query is new, and takes turns with the text encoder alone."""
+    texts = list(dict.fromkeys(library.queries(bench)))
+    for size in bench.sizes:
+        with library.built(bench, size) as index:
+            calls = {"encoder": index._handle.encoder(bulk=False).text, "search": index.search}
+            calls_in_turn(calls, texts[:WARM_UP])
+            times = calls_in_turn(calls, texts[WARM_UP : WARM_UP + TIMED])
+            encoder, search, tail = median(times["encoder"]), median(times["search"]), quantiles(times["search"], n=100)
+            detail = f"{search / encoder:.2f} times the encoder's {encoder:.1f}; p90 {tail[89]:.1f}, p99 {tail[98]:.1f}"
+            report(f"{size:,}: warm search, ms", search, detail)
 
 
-def timings(bench: Workbench) -> None:
-    """Through the command line, on the library."""
-    folder, index, new = bench.folder / "library", bench.folder / "library.index", bench.folder / "new-photos"
-    report(
-        "Rescan with no change, seconds", min(timed(SIGHTWORD, "index", folder, "--index", index)[0] for _ in range(3))
+def features(bench: Workbench) -> None:
+    """The other calls of the Python interface."""
+    texts, photos = library.queries(bench)[-41:], [row["image"] for row in bench.rows("msrc/corpus.jsonl")]
+    for size in bench.sizes:
+        index = library.built(bench, size)
+        for name, times in calls_in_turn(_features(index, texts, photos), range(0, 40, 2)).items():
+            report(f"{size:,}: {name}, ms", median(times))
+        started = time.perf_counter()
+        index.duplicates()
+        report(f"{size:,}: all duplicates, seconds", time.perf_counter() - started)
+
+
+def _features(index: Index, texts: list[str], photos: list[str]) -> dict[str, Callable[[int], object]]:
+    ids = [f"document-{3 * number:07}" for number in range(50)]
+    return {
+        "a filtered search": lambda n: index.search(texts[n], where={"year": 2007}),
+        "a page as the command shows it": lambda n: index.search(texts[n], syntax=True, cutoff=True, fold=True),
+        "a new picture with words": lambda n: index.search("in the snow", photos[n]),
+        "feedback": lambda n: index.search(texts[n], like=ids[n : n + 3], unlike=ids[n + 3]),
+        "a phrase": lambda n: index.search(texts[n], phrases="in the ocean"),
+        "a listing, sorted": lambda _: index.search(sort="-year"),
+        "a search and an explanation": lambda n: index.explain(index.search(texts[n])[0]),
+        "annotating a new picture": lambda n: index.annotate(photos[n + 1]),
+        "adding a text and removing it": lambda n: (index.add(Document("new", text=texts[n])), index.remove("new")),
+    }
+
+
+def commands(bench: Workbench) -> None:
+    """From a cold start, with the files in the system's cache."""
+    photo = bench.rows("msrc/corpus.jsonl")[0]["image"]
+    asked: dict[str, Command] = {
+        "search": ["search", "a brown dog runs through the snow at night"],
+        "search with a new picture": ["search", "in the snow", "--image", photo],
+        "status": ["status"],
+    }
+    for size in bench.sizes:
+        folder = library.built(bench, size).path
+        own = {name: [SIGHTWORD, *command, "--index", folder] for name, command in asked.items()}
+        for name, (seconds, memory) in commands_in_turn(own, 7).items():
+            report(f"{size:,}: cold {name}, seconds", seconds, f"peak {memory:.0f} MB")
+
+
+def http(bench: Workbench) -> None:
+    """One client of `serve`, and the server's memory afterwards."""
+    texts = list(dict.fromkeys(library.queries(bench)))[:TIMED]
+    for size in bench.sizes:
+        with library.built(bench, size) as index, serving.serving(index.path) as server:
+            print(f"{size:,}:")
+            asyncio.run(serving.overhead(server, index, texts))
+            whole = int(Path(f"/proc/{server.process}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
+            report(
+                "The server's own memory, MB", server.memory(), f"{whole:.0f} with the mapped files that it has read"
+            )
+
+
+def overlap(bench: Workbench) -> None:
+    """With the top 10 of scoring every document. A hit that ties with the tenth counts."""
+    sentences = library.queries(bench)[:: 2000 // CHECKED][:CHECKED]
+    words = [row["text"] for row in bench.rows("corel5k/queries.jsonl")[:: 260 // CHECKED * 2]]
+    cases = [("sentences", sentences, name) for name in FILTERS] + [("words", words, "no filter")]
+    for size in bench.sizes:
+        index = library.built(bench, size)
+        for kind, texts, name in cases:
+            report(f"{size:,}: top 10 overlap, {kind}, {name}", recall(index, texts, FILTERS[name]))
+
+
+def recall(index: Index, texts: list[str], where: dict[str, Any]) -> float:
+    """The mean share of the hits that score as high as the true tenth."""
+    found = [index.search(text, where=where, senses=False) for text in texts]
+    with mock.patch.object(proposing, "FEW_ALLOWED", len(index)):
+        exact = [[hit.score for hit in index.search(text, where=where, senses=False)] for text in texts]
+    return mean(
+        sum(hit.score >= scores[-1] - 1e-6 for hit in hits) / len(scores) if scores else not hits
+        for hits, scores in zip(found, exact, strict=True)
     )
-    seconds, memory = min(timed(SIGHTWORD, "search", "a dog in snow at night", "--index", index) for _ in range(3))
-    report("Cold search, seconds", seconds, f"peak {memory:.0f} MB")
-    compare_warm_search(index, [row["text"] for row in bench.rows("flickr8k-test/queries.jsonl")[:100]])
-    new.mkdir(exist_ok=True)
-    for number, row in enumerate(bench.rows("msrc/corpus.jsonl")[:10]):
-        (new / f"{number}.jpg").write_bytes(Path(row["image"]).read_bytes() + str(time.time()).encode())
-    report("10 new photos in another folder, seconds", timed(SIGHTWORD, "index", new, "--index", index)[0])
-    Index(index).remove_source(new)
-
-
-def limits(bench: Workbench) -> None:
-    """Pictures of 200 megapixels, with the classic encoder."""
-    folder = bench.folder / "large"
-    for name in ("a.jpg", "a.png", "a.tiff"):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        save = f"save({str(folder / name)!r}, compression='tiff_lzw', compress_level=1)"
-        timed(sys.executable, "-c", f"from PIL import Image; Image.new('RGB', (40000, 5000), 'teal').{save}")
-        seconds, memory = timed(SIGHTWORD, "index", folder / name, "--index", folder / "index", "--encoder", "classic")
-        report(f"200 megapixels as {name}, peak MB", memory, f"{seconds:.1f} s, {len(Index(folder / 'index'))} indexed")
 
 
 if __name__ == "__main__":
-    Workbench.run(__doc__, library, timings, limits)
+    Workbench.run(__doc__, building, warm, commands, http, overlap, features)

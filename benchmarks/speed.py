@@ -1,97 +1,88 @@
-"""Speed and memory through the real commands, beside rclip in the same run. Linux only."""
+"""Indexing and cold searches through the real commands, beside rclip in the same run. Linux only."""
 
 import argparse
-import json
-import os
-import statistics
-import subprocess
-import sys
+import sqlite3
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
-from common import read_jsonl, report
+import numpy as np
+
+from common import report
 from sightword import Index
-from sightword_engine.encoders import EncoderChoice
-from sightword_engine.parallel import cores
+from sightword_engine.encoders.siglip import cache
+from sightword_engine.encoders.siglip.prepare import prepare
+from sightword_engine.encoders.siglip.runtime import Siglip
+from sightword_engine.parallel import in_parallel
+from sightword_engine.pictures import PictureData
 from sightword_engine.reporting import Reporter
+from timing import SIGHTWORD, commands_in_turn, timed
 
-SIGHTWORD = str(Path(sys.executable).with_name("sightword"))
 COLD_RUNS = 9
+FLOAT_PHOTOS = 100
 
 
-def timed(*command: str | Path, folder: Path | None = None) -> tuple[float, float]:
-    """Seconds, and peak resident megabytes."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {json.dumps(list(map(str, command)))}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
-
-
-def compare_indexing(photos: Path, index: Path, rclip: Path) -> None:
+def compare_indexing(photos: Path, scratch: Path, rclip: Path, database: Path) -> None:
     """The whole command, from an empty index."""
     count = len(list(photos.iterdir()))
-    ours, our_memory = timed(SIGHTWORD, "index", photos, "--index", index)
+    database.unlink(missing_ok=True)
+    ours = {"default": timed(SIGHTWORD, "index", photos, "--index", scratch / "default")}
     theirs, their_memory = timed(rclip, "a dog", folder=photos)
-    report(
-        f"index {photos.name}, photos a second", count / ours, f"rclip {count / theirs:.2f}, ratio {theirs / ours:.2f}"
+    ours["--fast"] = timed(SIGHTWORD, "index", photos, "--fast", "--index", scratch / "fast")
+    report(f"index {photos.name}, rclip, photos a second", count / theirs, f"peak {their_memory:.0f} MB")
+    for name, (seconds, memory) in ours.items():
+        report(
+            f"index {photos.name}, {name}, photos a second",
+            count / seconds,
+            f"ratio {theirs / seconds:.2f}, peak {memory:.0f} MB",
+        )
+
+
+def float_rate(photos: Path, folder: Path) -> None:
+    """Decoding and the same model in fp32 ONNX, with every token, and nothing else."""
+    folder.mkdir()
+    prepare(cache.fetch(None, Reporter()), folder, quantised=False)
+    encoder, files = Siglip(folder, threads=1), sorted(photos.iterdir())[:FLOAT_PHOTOS]
+    encoder.picture(PictureData(files[0]).pixels(encoder.side))
+    started = time.perf_counter()
+    list(in_parallel(lambda file: encoder.picture(PictureData(file).pixels(encoder.side)), files))
+    report(f"{photos.name} in fp32 ONNX, photos a second", len(files) / (time.perf_counter() - started))
+
+
+def compare_cold_search(photos: Path, index: Path, rclip: Path, database: Path) -> None:
+    """rclip's database is padded with random vectors to the size of the index."""
+    size, rng = len(Index(index)), np.random.default_rng(0)
+    with closing(sqlite3.connect(database)) as theirs, theirs:
+        (present,) = theirs.execute("SELECT count(*) FROM images").fetchone()
+        rows = ((f"{photos}/more-{n}.jpg", rng.standard_normal(512, "f4").tobytes()) for n in range(present, size))
+        theirs.executemany("INSERT INTO images (filepath, modified_at, size, vector) VALUES (?, 0, 0, ?)", rows)
+    text = "a brown dog runs through the snow at night"
+    found = commands_in_turn(
+        {"ours": [SIGHTWORD, "search", text, "--index", index], "rclip": [rclip, "-n", text]}, COLD_RUNS, photos
     )
-    report(f"index {photos.name}, peak MB", our_memory, f"rclip {their_memory:.0f}")
-
-
-def compare_cold_search(photos: Path, index: Path, rclip: Path) -> None:
-    """The two commands take turns."""
-    runs = [
-        (*timed(SIGHTWORD, "search", "a dog", "--index", index), *timed(rclip, "-n", "a dog", folder=photos))
-        for _ in range(COLD_RUNS)
-    ]
-    ours, our_memory, theirs, their_memory = map(statistics.median, zip(*runs, strict=True))
-    report("cold search, seconds", ours, f"rclip {theirs:.3f}, ratio {theirs / ours:.2f}")
-    report("cold search, peak MB", our_memory, f"rclip {their_memory:.0f}")
-    seconds, memory = timed(
-        SIGHTWORD,
-        "search",
-        "a dog",
-        "--image",
-        Path(__file__).parents[1] / "sample_corpus/pictures/01.png",
-        "--index",
-        index,
-    )
-    report("cold search with a new picture too, seconds", seconds, f"peak {memory:.0f} MB")
-
-
-def compare_warm_search(folder: Path, texts: list[str]) -> None:
-    """Each query is new, and takes turns with the text encoder alone."""
-    index, encoder = Index(folder), EncoderChoice.named(None).load(Reporter(), min(4, cores()))
-    searches: list[float] = []
-    encodings: list[float] = []
-    for text in texts:
-        for times, work in ((searches, index.search), (encodings, encoder.text)):
-            started = time.perf_counter()
-            work(text)
-            times.append(1000 * (time.perf_counter() - started))
-    search, encode = statistics.median(searches), statistics.median(encodings)
-    report(f"warm search of {len(index):,} documents, ms", search, f"encoder {encode:.1f}, ratio {search / encode:.2f}")
+    (ours, our_memory), (other, their_memory) = found.values()
+    detail = f"rclip {other:.2f}, ratio {other / ours:.2f}; peak {our_memory:.0f} and {their_memory:.0f} MB"
+    report(f"cold search of {size:,}, seconds", ours, detail)
 
 
 def main() -> None:
-    """rclip must start without an index of these photos."""
+    """Searches are timed on the first folder, and then on each library."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of benchmark data")
     parser.add_argument("rclip", type=Path, help="the rclip command")
-    parser.add_argument("photos", type=Path, nargs="+", help="folders of JPEGs; searches are timed on the first")
+    parser.add_argument("database", type=Path, help="its db.sqlite3, which is deleted and overwritten")
+    parser.add_argument("photos", type=Path, nargs="+", help="folders of JPEGs")
+    parser.add_argument("--library", type=Path, action="append", default=[], help="an index that scale.py built")
     arguments = parser.parse_args()
-    texts = [row["text"] for row in read_jsonl(arguments.data / "flickr8k-test/queries.jsonl")[:200]]
-    with tempfile.TemporaryDirectory() as scratch:
-        timed(SIGHTWORD, "prepare", "--index", scratch)
-        for number, photos in enumerate(arguments.photos):
-            index = Path(scratch) / str(number)
-            compare_indexing(photos.resolve(), index, arguments.rclip.absolute())
+    peer = arguments.rclip.absolute(), arguments.database
+    for number, photos in enumerate(map(Path.resolve, arguments.photos)):
+        with tempfile.TemporaryDirectory() as scratch:
+            timed(SIGHTWORD, "prepare", "--index", scratch)
+            compare_indexing(photos, Path(scratch), *peer)
             if number == 0:
-                compare_cold_search(photos.resolve(), index, arguments.rclip.absolute())
-                compare_warm_search(index, texts)
+                float_rate(photos, Path(scratch, "float"))
+                for index in [Path(scratch, "default"), *arguments.library]:
+                    compare_cold_search(photos, index.absolute(), *peer)
 
 
 if __name__ == "__main__":

@@ -43,8 +43,8 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Folded words in order. An unspaced script gives each character and each pair of neighbours."""
-    if text.isascii() and text.isalnum():
-        return [text.lower()]
+    if text.isascii():
+        return ASCII_WORD.findall(text.lower())
     found: list[str] = []
     for match in WORD.finditer(fold(text)):
         if run := match[1]:

@@ -1,6 +1,7 @@
 """Training the word models on a collection's lessons."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sightword_engine.models.calibration import Calibration
 from sightword_engine.models.codebook import Codebook
 from sightword_engine.models.correspondence import Correspondence
 from sightword_engine.models.dictionary import Dictionary
+from sightword_engine.models.mixture import Mixture
 from sightword_engine.models.pairs import Pairs
 from sightword_engine.models.pictures import Pictures, sparse_rows
 from sightword_engine.models.predictor import Guess, Predictor
@@ -75,7 +77,7 @@ class Teacher:
         lexicon, spellings = self.lexicon, self.vocabulary.spellings.texts()
         is_ordinary = [not lexicon or any(map(lexicon.is_ordinary, words(spelling))) for spelling in spellings]
         guess = Guess.fit(
-            self.word_vectors, vectors, pairs, self._yardstick().vectors.astype("f4"), rates, np.array(is_ordinary)
+            self.word_vectors, vectors, pairs, self._yardstick.vectors.astype("f4"), rates, np.array(is_ordinary)
         )
         placed = [appearance.place(self.examples[rows]) for rows in chunks(len(self.examples))]
         points, weights = (np.concatenate(part) for part in zip(*placed, strict=True))
@@ -90,12 +92,13 @@ class Teacher:
         ]
         return Learned(appearance, guess, Predictor.joined(predictors), np.array(weights.mean()))
 
+    @cached_property
     def _yardstick(self) -> Pictures:
         return self.background[sample(len(self.background), YARDSTICK_PICTURES)]
 
     def _reliability(self, learned: Learned, held_out: Array) -> Array:
         """From the share of the other pictures that each word's held-out examples outrank."""
-        others = learned.picture_words(self._yardstick())
+        others = learned.picture_words(self._yardstick)
         has_word = self.background_pairs.matrix()[sample(len(self.background), YARDSTICK_PICTURES)].toarray() > 0
         others = np.where(has_word, np.nan, others).T
         scores = held_out[self.pairs.pictures, self.pairs.words]
@@ -143,11 +146,12 @@ class Teacher:
         return model, prior
 
     def _papers_models(self, pairs: Pairs, region_prior: Array) -> tuple[Dictionary, Translation]:
-        blobs, size = blobs_of(self.examples, self.codebook), len(self.codebook)
-        everything = blobs_of(self.background, self.codebook)
-        concepts = starting_concepts(everything, self.background.cosines, size)
-        dictionary = Dictionary.fit(pairs.matrix(), sparse_rows(*self.examples.visual_terms(), size))
-        return dictionary, Translation.fit(blobs, pairs, concepts, region_prior)
+        dictionary = Dictionary.fit(pairs.matrix(), sparse_rows(*self.examples.visual_terms(), len(self.codebook)))
+        return dictionary, Translation.fit(blobs_of(self.examples, self.codebook), pairs, self._concepts, region_prior)
+
+    @cached_property
+    def _concepts(self) -> Mixture:
+        return starting_concepts(blobs_of(self.background, self.codebook), self.background.cosines, len(self.codebook))
 
     def _calibration(self, rates: Array, held_out: Array, pairs: Pairs, region_prior: Array) -> Calibration:
         """On examples that a second dictionary and translation model have not seen."""

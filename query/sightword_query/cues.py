@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sightword_engine.analysis import content_words, stem, term_keys
 from sightword_engine.arrays import Array
@@ -46,7 +47,7 @@ class Cue:
         """How much of it the collection has taught by tags."""
         return min(1, sum(min(1, word.reliability / DEPENDABLE) for word in self.taught if word.is_tag) / self.length)
 
-    @property
+    @cached_property
     def terms(self) -> list[str]:
         """The stems of `words`."""
         return [stem(word) for word in self.words]

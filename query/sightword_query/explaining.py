@@ -77,7 +77,7 @@ def matching_words(hit: Hit) -> list[str]:
     return [
         word
         for word in asked
-        if any(hit.place[1] in postings.lookup(term_key(stem(word)))[0] for postings in (segment.words, segment.names))
+        if any(postings.value(term_key(stem(word)), hit.place[1]) for postings in (segment.words, segment.names))
     ]
 
 

@@ -46,6 +46,7 @@ class Hit:
     context: Context = field(repr=False, compare=False)
     sense: str | None = None  # of the query's ambiguous word, where that was looked into
     duplicates: Sequence["Hit"] = field(default=(), repr=False, compare=False)  # those that were folded into it
+    _record: Record | None = field(default=None, repr=False, compare=False)
 
     @property
     def document(self) -> Document:
@@ -55,7 +56,8 @@ class Hit:
     @property
     def inferred(self) -> list[str]:
         """The query's words that were learned from other pictures, and that this document does not have."""
-        return inferred_words(self.segment, self.place[1], [word for cue in self.context.wanted for word in cue.taught])
+        taught = [word for cue in self.context.wanted for word in cue.taught]
+        return inferred_words(self.segment, self.place[1], self.record, taught)
 
     @property
     def picture(self) -> ImageInput | None:
@@ -71,7 +73,7 @@ class Hit:
     @property
     def passage(self) -> str:
         """The part of the document's text that fits the query best."""
-        return best_passage(self.segment, self.place[1], self.context.wanted)
+        return best_passage(self.segment, self.place[1], self.record.text, self.context.wanted)
 
     @property
     def highlights(self) -> list[tuple[int, int]]:
@@ -86,7 +88,8 @@ class Hit:
     @property
     def record(self) -> Record:
         """For Sightword's own use."""
-        return self.segment.record(self.place[1])
+        self._record = self._record or self.segment.record(self.place[1])
+        return self._record
 
 
 @dataclass(frozen=True)

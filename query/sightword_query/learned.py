@@ -11,6 +11,7 @@ from sightword_engine.arrays import Array
 from sightword_engine.models.vocabulary import Origin
 from sightword_engine.models.words import WordModels
 from sightword_engine.store.postings import Run, values_at
+from sightword_engine.store.records import Record
 from sightword_engine.store.segment import Segment
 
 OWN_NAME = 0.3  # a tag or name this novel is kept from the encoder, which would only be misled by it
@@ -103,14 +104,10 @@ def _runs(segment: Segment, words: list[TaughtWord], signal: str) -> list[Run]:
     return [postings.lookup(word.number) if postings else (np.empty(0, "u2"), np.empty(0, "f2")) for word in words]
 
 
-def inferred_words(segment: Segment, row: int, words: list[TaughtWord]) -> list[str]:
+def inferred_words(segment: Segment, row: int, record: Record, words: list[TaughtWord]) -> list[str]:
     """The words that the models see in a document's pictures, though its text does not have them."""
-    if not (segment.predictions and words):
+    if not (segment.predictions and words and record.digests):
         return []
-    own, inferred = set(terms(segment.record(row).text)), []
-    for word in words:
-        strength = values_at([segment.predictions.learned.lookup(word.number)], np.array([row])).item()
-        is_seen = strength * word.reliability >= INFERRED
-        if is_seen and not own.issuperset(stem(unit.word) for unit in word.typed):
-            inferred.append(word.spelling)
-    return inferred
+    own, learned = set(terms(record.text)), segment.predictions.learned
+    unsaid = (word for word in words if not own.issuperset(stem(unit.word) for unit in word.typed))
+    return [word.spelling for word in unsaid if learned.value(word.number, row) * word.reliability >= INFERRED]

@@ -17,9 +17,8 @@ SEARCHED_CHARACTERS = 2_000_000
 _terms_of = lru_cache(1 << 14)(terms)
 
 
-def best_passage(segment: Segment, row: int, cues: Sequence[Cue]) -> str:
+def best_passage(segment: Segment, row: int, text: str, cues: Sequence[Cue]) -> str:
     """The stretch of text with the most, and the rarest, of the query's words; or else the nearest in meaning."""
-    text = segment.record(row).text
     if len(text) <= PASSAGE_CHARACTERS:
         return text
     wanted = {term for cue in cues for term in cue.terms}

@@ -1,5 +1,6 @@
 """A term matrix, stored by term."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -63,6 +64,12 @@ class Postings:
         found = position < len(self.keys) and self.keys[position] == key
         span = slice(self.starts[position], self.starts[position + 1]) if found else slice(0)
         return self.rows[span], self.values[span]
+
+    def value(self, key: int, row: int) -> float:
+        """Of one term in one row, or zero."""
+        rows, values = self.lookup(key)
+        at = bisect_left(rows.data, row)
+        return float(values[at]) if at < len(rows) and rows[at] == row else 0
 
     def entry_keys(self) -> Array:
         """The key of each entry of `rows` and `values`."""
