@@ -22,7 +22,7 @@ PICTURES = 12
 INDEXER = """
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with Ctrl-C ignored
-from sightword.cli import main
+from sightword.__main__ import main
 from sightword_indexer import sync
 import sightword_engine.encoders.classic, skimage.segmentation, skimage.color, faiss, whoosh.index
 sync.COMMIT_SECONDS, sync.PUBLISH_SECONDS, sync.PUBLISH_SHARE = 0.03, 0.1, 1

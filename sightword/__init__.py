@@ -1,33 +1,16 @@
 """Search pictures and text with words, pictures or both."""
 
-from sightword.index import Index
-from sightword_engine.documents import Document, EncodedPicture
-from sightword_engine.errors import SightwordError
-from sightword_engine.store.reports import Problem, Status, SyncReport
-from sightword_query.annotation import Region, Word
-from sightword_query.dictionary import Entry, Example, VisualTerm
-from sightword_query.explaining import Explanation
-from sightword_query.hits import Choice, Hit, Hits, Sense
-from sightword_query.options import Query, Range
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Choice",
-    "Document",
-    "EncodedPicture",
-    "Entry",
-    "Example",
-    "Explanation",
-    "Hit",
-    "Hits",
-    "Index",
-    "Problem",
-    "Query",
-    "Range",
-    "Region",
-    "Sense",
-    "SightwordError",
-    "Status",
-    "SyncReport",
-    "VisualTerm",
-    "Word",
-]
+if TYPE_CHECKING:
+    from sightword.public import *  # noqa: F403
+else:  # on first use, so that the command can start to load its model before anything else
+
+    def __getattr__(name):
+        if (name == "__all__" or name[0].isupper()) and hasattr(public := import_module("sightword.public"), name):
+            return getattr(public, name)
+        raise AttributeError(f"module 'sightword' has no attribute '{name}'")
+
+    def __dir__():
+        return [*globals(), *__getattr__("__all__")]

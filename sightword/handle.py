@@ -16,7 +16,7 @@ from sightword_engine.encoders.devices import require_device
 from sightword_engine.encoders.prompts import prompt_vectors
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.models.bundle import Models
-from sightword_engine.parallel import cores
+from sightword_engine.parallel import query_threads
 from sightword_engine.reporting import Reporter
 from sightword_engine.store import catalog, generation
 from sightword_engine.store.catalog import Catalog
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from sightword_indexer.jobs import Jobs
     from sightword_indexer.writer import Writer
 
-QUERY_THREADS = 4  # one query gains little from more
 NO_DOCUMENTS = generation.Generation(generation.Contents(), Models(), [])
 
 
@@ -121,7 +120,7 @@ class Handle:
         While searches overlap they take one core each. The runtime fixes a model's threads, so that is another copy.
         """
         if not bulk:
-            return self._encoder(1 if len(set(self._searches)) > 1 else min(QUERY_THREADS, cores()), None)
+            return self._encoder(1 if len(set(self._searches)) > 1 else query_threads(), None)
         self._require_device()
         return self._encoder(1, self._device)
 
@@ -160,7 +159,7 @@ class Handle:
     def _generation(self) -> generation.Generation:
         """The search files of another release are made anew; on a read-only disk, only for this process."""
         with suppress(generation.OtherLayoutError):
-            return generation.load(self.folder)
+            return generation.load(self.folder, self._searcher.generation if self._searcher else None)
         self.reporter.note("Updating the search files for this release. No picture is read again.")
         if os.access(self.folder, os.W_OK):
             with self.writer() as writer:

@@ -121,6 +121,7 @@ class Searching:
 
     def _searcher(self, options: Options) -> Searcher:
         searcher = self._handle.searcher()
+        searcher.load()
         for name in unknown_fields(searcher.generation.parts, options):
             self._handle.reporter.warn(f"No document has the field '{name}'. Check its spelling.")
         return searcher

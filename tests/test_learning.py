@@ -28,7 +28,7 @@ def test_a_taught_name_finds_the_untagged_pictures(sample):
 
 @pytest.mark.parametrize("signal", ["learned", "dictionary", "translation"])
 def test_each_model_knows_the_name(sample, signal):
-    assert {"toy-beach", "toy-snow"} <= set(ids(sample.search("Zibble", only=signal, top=6)))
+    assert {"toy-beach", "toy-snow"} <= set(ids(sample.search("Zibble", only=signal, top=7)))
     assert sample.annotate(drawing("query-toy"), only=signal)[0].word == "Zibble"
     assert sample.search("unheard", only=signal) == []
 

@@ -16,7 +16,7 @@ def test_a_released_index_opens_whole(archive, tmp_path):
     """It holds a captioned boat, a bare snowman and a text, added from memory."""
     shutil.unpack_archive(archive, tmp_path / "index")
     index = Index(tmp_path / "index")
-    assert (len(index), index.get("boat").fields) == (3, {"year": 2021})
+    assert (len(index), index.get("boat").fields, index.get("boat").tags) == (3, {"year": 2021}, ["sea"])
     for _ in ("as stored", "rebuilt"):
         assert [index.search(query)[0].id for query in ("Quillby", "a snowman", "lentils")] == [
             "boat",

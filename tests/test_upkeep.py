@@ -126,7 +126,7 @@ def test_a_stopped_run_leaves_an_index_that_answers_and_resumes(tmp_path, stop):
     index.add([Document("first", text="oak")])
     folder = fill(tmp_path / "files", {f"{n}.png": drawing("14").read_bytes() + bytes(n) for n in range(60)})
     script = "import signal; signal.signal(2, signal.default_int_handler); "  # a background job ignores Ctrl-C
-    script += "from sightword_indexer import sync; sync.COMMIT_SECONDS = 0; from sightword.cli import main; main()"
+    script += "from sightword_indexer import sync; sync.COMMIT_SECONDS = 0; from sightword.__main__ import main; main()"
     run = subprocess.Popen(
         [sys.executable, "-c", script, "index", folder, "--index", index.path], stderr=subprocess.PIPE
     )

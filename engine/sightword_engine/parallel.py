@@ -15,6 +15,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def query_threads() -> int:
+    """How many a lone query spreads over. It gains little from more than four."""
+    return min(4, cores())
+
+
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None) -> Iterator[Result]:
     """Results in the order of `items`, with only a few items in flight at a time."""
     workers = threads or cores()

@@ -54,7 +54,7 @@ class Duplicates:
             starts[mine] = np.where(own.starts[rows] < own.starts[rows + 1], own.starts[rows], -1)
         positions = np.flatnonzero(starts >= 0)
         vectors = np.empty((len(positions), max(len(own.mean) for own in stored)), "f2")
-        for number in np.unique(places[positions, 0]):
+        for number in set(places[positions, 0].tolist()):
             mine = places[positions, 0] == number
             vectors[mine] = stored[number].take(starts[positions[mine]])
         return positions, vectors

@@ -30,6 +30,11 @@ class Searcher:
         blocks = [Block.standing_for(number, part, self._size) for number, part in enumerate(generation.parts)]
         self._standing = Candidates(blocks, self._size) if self._size else None
 
+    def load(self) -> None:
+        """Load what nearly every search needs. Asked for before the encoder, it overlaps with the loading of that."""
+        for part in self.generation.parts:
+            _ = part.segment.pictures.searchable, part.segment.passages.searchable
+
     def allowed(self, options: Options) -> list[Array]:
         """For each segment, whether each row passes the filters."""
         parts = self.generation.parts

@@ -1,10 +1,10 @@
 """The command line: a thin caller of the Python interface."""
 
-import gc
 import io
 import os
 import sys
 import warnings
+from contextlib import suppress
 
 import typer
 
@@ -43,17 +43,21 @@ for command in (
     app.command()(command)
 
 
-def main() -> None:
-    """Run a command. An expected failure is one line on stderr, and exit status 1."""
-    gc.set_threshold(100_000)  # listing a large folder makes many objects and no cycles
+def run() -> int:
+    """Run a command, and return its exit status. An expected failure is one line on stderr, and status 1."""
     warnings.filterwarnings("ignore", module="PIL|whoosh")
     warnings.filterwarnings("ignore", category=SyntaxWarning)  # Whoosh, when it is compiled
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8", errors="surrogateescape"
-        )  # a file name that is not UTF-8 goes out as it came
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file name that is not UTF-8 goes out as it came
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    status = 0
     try:
         app(prog_name="sightword")
     except SightwordError as error:
-        sys.exit(f"Error: {printable(str(error))}")
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        status = 1
+    except SystemExit as stop:
+        status = int(stop.code or 0)
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    return status

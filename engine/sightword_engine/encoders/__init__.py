@@ -1,6 +1,7 @@
 """Encoders, chosen by name."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from sightword_engine.encoders.devices import require_device
 from sightword_engine.encoders.siglip import cache, hub
 from sightword_engine.encoders.siglip.runtime import CAREFUL, EXACT, HASTY, Siglip
 from sightword_engine.errors import SightwordError
+from sightword_engine.parallel import query_threads
 from sightword_engine.reporting import Reporter
 
 DEFAULT = "siglip2"
@@ -77,3 +79,13 @@ class EncoderChoice:
 
         folder = cache.prepared_folder(key, source, reporter)
         return AcceleratedSiglip(folder, cache.fetch_exactly(key, source, reporter), device)
+
+
+def preloaded() -> Encoder | None:
+    """The default model, if it is prepared, ready for a query's text. While it is held, other encoders share that."""
+    with suppress(Exception):  # the search itself will report it
+        if (folder := cache.folder_of(cache.model_key(None))).is_dir():
+            encoder = Siglip(folder, query_threads())
+            encoder.load_text_tower()
+            return encoder
+    return None

@@ -92,9 +92,9 @@ def signature(index: Path) -> bytes:
         return b""
 
 
-def load(index: Path) -> Generation:
-    """The current generation."""
-    folder = index / FOLDER
+def load(index: Path, earlier: Generation | None = None) -> Generation:
+    """The current generation. It takes over the segments that it shares with an `earlier` one, with what they hold."""
+    folder, known = index / FOLDER, {part.file: part.segment for part in earlier.parts} if earlier else {}
     while True:
         current = signature(index)
         try:
@@ -102,7 +102,10 @@ def load(index: Path) -> Generation:
                 raise OtherLayoutError(f"The search files in {folder} are of another release. Run: sightword learn")
             contents = Contents(**said)
             models = contents.models and packing.load(folder / contents.models, Models)
-            parts = [Part(file, packing.load(folder / file, Segment), gone) for file, gone in contents.segments.items()]
+            parts = [
+                Part(file, known.get(file) or packing.load(folder / file, Segment), gone)
+                for file, gone in contents.segments.items()
+            ]
             if not all(0 <= row < len(part.segment) for part in parts for row in part.gone):
                 raise ValueError(f"{CURRENT} names rows that do not exist")
             return Generation(contents, models or Models(), parts, current)

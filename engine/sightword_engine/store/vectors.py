@@ -71,14 +71,15 @@ class Vectors:
         """Documents among which the `count` vectors closest to `query` are likely to be. See `nearest.search`."""
         if not len(self.approximate):
             return self._owners()
-        return nearest.search(self._searchable, query, count, scanned, allowed)
+        return nearest.search(self.searchable, query, count, scanned, allowed)
 
     def _owners(self) -> Array:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     @cached_property
-    def _searchable(self) -> Any:
-        return nearest.load(self.approximate)
+    def searchable(self) -> Any:
+        """The FAISS index, if there is one."""
+        return nearest.load(self.approximate) if len(self.approximate) else None
 
 
 def _quantised(vectors: Array, mean: Array) -> tuple[Array, Array]:

@@ -44,9 +44,14 @@ def fetch_exactly(key: str, source: str | None, reporter: Reporter) -> Checkpoin
     return checkpoint or fetch(None, reporter)
 
 
+def folder_of(key: str) -> Path:
+    """Where a model is once it has been prepared."""
+    return cache_folder() / f"{key}-graphs-{GRAPHS}"
+
+
 def prepared_folder(key: str, source: str | None, reporter: Reporter) -> Path:
     """The prepared model, made now if need be. It appears whole or not at all, and one process makes it."""
-    folder = cache_folder() / f"{key}-graphs-{GRAPHS}"
+    folder = folder_of(key)
     if folder.is_dir():
         return folder
     from filelock import FileLock

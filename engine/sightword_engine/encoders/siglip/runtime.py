@@ -3,7 +3,7 @@
 import math
 import re
 import string
-import threading
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.encoders.sharing import Shared, shared
 from sightword_engine.encoders.siglip.lift import lifted
 from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools
 from sightword_engine.encoders.siglip.shape import Shape
@@ -39,8 +40,7 @@ class Siglip:
         self.side, self.at_once = self.shape.side, cores()
         self._folder = folder
         self._threads = threads
-        self._sessions: dict[str, Any] = {}
-        self._loading = threading.Lock()
+        self._parts: dict[str, Shared] = {}
 
     def picture(self, image: "Image.Image") -> PictureEncoding:
         """The picture's vector and its regions, from one forward pass."""
@@ -58,6 +58,11 @@ class Siglip:
     def text(self, text: str) -> Array:
         """The unit vector of the text's beginning."""
         return lifted(self._text_vector(text), self.shape.lift)
+
+    def load_text_tower(self) -> None:
+        """Now, and not with the first text. Other threads run meanwhile."""
+        self._part(TOKENIZER, self._load_tokenizer)
+        self._part("text", lambda: self._load("text"))
 
     def word_rank(self, word: str) -> float:
         """Lower for a commoner word; infinite for one that is not a single token."""
@@ -109,17 +114,22 @@ class Siglip:
     def _region_projection(self) -> Array:
         return np.linalg.pinv(load_basis(self._folder)["meanings"]).T
 
-    @cached_property
+    @property
     def _tokenizer(self) -> Any:
+        return self._part(TOKENIZER, self._load_tokenizer)
+
+    def _load_tokenizer(self) -> Any:
         from sentencepiece import SentencePieceProcessor
 
         return SentencePieceProcessor(model_proto=(self._folder / TOKENIZER).read_bytes())
 
+    def _part(self, name: str, load: Callable[[], Any]) -> Any:
+        if name not in self._parts:
+            self._parts[name] = shared((self._folder, name, self._threads * (name != TOKENIZER)))
+        return self._parts[name].get(load)
+
     def _run(self, tower: str, feed: dict[str, Array]) -> list[Array]:
-        with self._loading:
-            if tower not in self._sessions:
-                self._sessions[tower] = self._load(tower)
-        outputs: list[Array] = self._sessions[tower].run(None, feed)
+        outputs: list[Array] = self._part(tower, lambda: self._load(tower)).run(None, feed)
         return outputs
 
     def _load(self, tower: str) -> Any:
