@@ -70,7 +70,7 @@ def _documents(bench: Workbench, size: int) -> Iterator[tuple[list[Record], dict
         kinds = numbers % 3 + 1
         chosen = rng.integers(np.array([0, len(photos), len(captions), len(paired)])[kinds], size=len(kinds))
         picture_vectors, text_vectors = perturbed(real_pictures, chosen), perturbed(real_texts, chosen % len(captions))
-        records, packed = [], {}
+        records, packed = [], dict[str, bytes]()
         for at, (number, kind, original) in enumerate(zip(numbers.tolist(), kinds.tolist(), chosen, strict=True)):
             digests = [hashlib.sha256(b"%d" % number).hexdigest()[:32]] * (kind != 2)
             text = f"{captions[original]} {words[rng.integers(len(words))]}" if kind != 1 else ""

@@ -33,7 +33,10 @@ def warm(bench: Workbench) -> None:
     texts = list(dict.fromkeys(library.queries(bench)))
     for size in bench.sizes:
         with library.built(bench, size) as index:
-            calls = {"encoder": index._handle.encoder(bulk=False).text, "search": index.search}
+            calls: dict[str, Callable[[str], object]] = {
+                "encoder": index._handle.encoder(bulk=False).text,
+                "search": index.search,
+            }
             calls_in_turn(calls, texts[:WARM_UP])
             times = calls_in_turn(calls, texts[WARM_UP : WARM_UP + TIMED])
             encoder, search, tail = median(times["encoder"]), median(times["search"]), quantiles(times["search"], n=100)
@@ -64,8 +67,13 @@ def _features(index: Index, texts: list[str], photos: list[str]) -> dict[str, Ca
         "a listing, sorted": lambda _: index.search(sort="-year"),
         "a search and an explanation": lambda n: index.explain(index.search(texts[n])[0]),
         "annotating a new picture": lambda n: index.annotate(photos[n + 1]),
-        "adding a text and removing it": lambda n: (index.add(Document("new", text=texts[n])), index.remove("new")),
+        "adding a text and removing it": lambda n: _add_and_remove(index, texts[n]),
     }
+
+
+def _add_and_remove(index: Index, text: str) -> None:
+    index.add(Document("new", text=text))
+    index.remove("new")
 
 
 def commands(bench: Workbench) -> None:
