@@ -19,6 +19,8 @@ from sightword_query.options import Options
 Among = tuple[Array | None, float]  # a bitmap of rows, and their share of the segment
 
 CANDIDATES = {"pictures": 200, "passages": 80, "latent": 100, "words": 80, "predictions": 200}  # for a first page
+# More are needed in a larger segment, and for a brief query, which many documents fit about as well.
+USUAL_SIZE, SIZE_POWER, BRIEF_DEPTH = 100_000, 0.55, 3
 # Vectors in the cells nearest to a query. A text lies far from all pictures, so its cells say less about them.
 SCANNED_OWN_KIND, SCANNED_OTHER_KIND = 25_000, 120_000
 FEW_ALLOWED = 1000  # documents, which are all scored
@@ -30,15 +32,20 @@ UNFILTERED = 8  # of the best by BM25, so that a filter does not change the scor
 class Proposer:
     """For one search of one segment. Only the `signals` propose."""
 
-    def __init__(self, number: int, part: Part, allowed: Array, options: Options, signals: Sequence[str]) -> None:
+    def __init__(
+        self, number: int, part: Part, allowed: Array, options: Options, signals: Sequence[str], cues: Sequence[Cue]
+    ) -> None:
         self._number, self._segment, self._allowed = number, part.segment, allowed
         self._top, self._signals, self._only = options.top, signals, options.only
         self._count = len(part) if allowed is part.alive else np.count_nonzero(allowed)
-        self._is_open = self._count == len(allowed)
+        self._is_open, self._cues = self._count == len(allowed), cues
+        is_brief = len(cues) == 1 and cues[0].kind == "text" and cues[0].length <= BRIEF
+        self._depth = max(1, self._count / USUAL_SIZE) ** SIZE_POWER * (BRIEF_DEPTH if is_brief else 1)
 
-    def rows(self, cues: Sequence[Cue], matches: Sequence[Match]) -> list[Array]:
+    def rows(self, matches: Sequence[Match]) -> list[Array]:
         """Those that some signal ranks high for some cue, or for all cues together."""
-        wanted = [(cue, match) for cue, match in zip(cues, matches, strict=True) if cue.weight > 0 and not cue.subject]
+        pairs = zip(self._cues, matches, strict=True)
+        wanted = [(cue, match) for cue, match in pairs if cue.weight > 0 and not cue.subject]
         texts = [self._summed(match.scored_texts(self._number, READ_POSTINGS)) for _, match in wanted]
         found = [] if self._is_open else [_best(*run, UNFILTERED) for run in texts]
         if self._count <= max(FEW_ALLOWED, 2 * self._top):
@@ -46,7 +53,7 @@ class Proposer:
         for (cue, match), text in zip(wanted, texts, strict=True):
             found += [*self._by_vectors(cue, self._among_allowed), *self._by_predictions(cue)]
             found += self._by_words(cue, match, text) if "lexical" in self._signals else []
-        return [*found, *self._by_blend(cues)]
+        return [*found, *self._by_blend(self._cues)]
 
     def _by_vectors(self, cue: Cue, among: Among) -> Iterator[Array]:
         for name in ("pictures", "passages") if "embedding" in self._signals else ():
@@ -62,7 +69,7 @@ class Proposer:
         """Where many documents have all the words of a brief query, the vectors choose among those."""
         yield from (self._allowed_best(run, "words") for run in (text, self._summed(match.scored_names(self._number))))
         for rows in match.with_every_word(self._number) if cue.length <= BRIEF else ():
-            if len(rows := rows[self._allowed[rows]]) <= FEW_ALLOWED // 2:
+            if len(rows := rows[self._allowed[rows]]) <= self._wanted("pictures"):
                 yield rows
             else:  # such documents lie near the query, so no more cells are needed
                 yield from self._by_vectors(cue, (np.packbits(marked(self._segment, [rows]), bitorder="little"), 1))
@@ -110,7 +117,7 @@ class Proposer:
         return np.concatenate(each), np.concatenate(sums)
 
     def _wanted(self, source: str) -> int:
-        return CANDIDATES[source] + 2 * self._top
+        return int(CANDIDATES[source] * self._depth) + 2 * self._top
 
     @cached_property
     def _among_allowed(self) -> Among:

@@ -105,7 +105,7 @@ class Searcher:
                 [options.only] if options.only else ["embedding", "lexical", "learned"] + ["lsi"] * self._has_articles
             )
         usual = slice(0, len(sample.rows) * (len(cues) > 1), 4)
-        proposed = Proposer(sample.number, part, allowed, options, signals).rows(cues, matches)
+        proposed = Proposer(sample.number, part, allowed, options, signals, cues).rows(matches)
         rows = np.sort(np.concatenate([sample.rows[usual], *proposed]))
         rows = rows[part.alive[rows] & (np.diff(rows, prepend=-1) > 0)]
         weights = np.zeros(len(rows), "f4")
