@@ -38,7 +38,7 @@ class Handle:
     def __init__(
         self,
         folder: Path,
-        encoder_name: str | Path | None,
+        encoder_name: str | Path | EncoderChoice | None,
         reporter: Reporter,
         device: str | None = None,
         fast: bool = False,

@@ -61,8 +61,7 @@ class Index(Searching, Upkeep, Words, Senses):
     def close(self) -> None:
         """Free the models. If `add`, `remove` and `tag` have changed enough, the collection is learned anew first."""
         if self._refit_deferred and self._handle.exists():
-            with self._handle.writer() as writer:
-                writer.publisher.publish()
+            self.learn(if_needed=True)
         self._refit_deferred = False
         self._handle.release()
 

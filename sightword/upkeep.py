@@ -46,11 +46,20 @@ class Upkeep:
                 ),
             )
 
-    def learn(self) -> None:
-        """Fit the collection's models and rebuild the search files now. No picture is opened."""
+    def learn(self, *, if_needed: bool = False) -> None:
+        """Fit the collection's models and rebuild the search files now. No picture is opened.
+
+        With `if_needed`, only if the changes since the last fit call for it.
+        """
+        from sightword.previews import Previews
+
         self._require()
         with self._handle.writer() as writer:
-            writer.publisher.refit()
+            if if_needed:
+                writer.publisher.publish()
+            else:
+                writer.publisher.refit()
+            Previews(self.path).sweep()
 
     def move_source(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
         """Tell the index that a source is somewhere else now. Nothing is encoded again."""

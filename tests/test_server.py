@@ -19,7 +19,7 @@ from PIL import ExifTags, Image
 from starlette.testclient import TestClient
 
 from conftest import drawing, fill, ids, serving
-from sightword import Document, Index, Query, Range, SightwordError
+from sightword import Document, Index, Query, Range, SightwordError, previews
 from sightword.cli import serving as command
 from sightword.server import create_app, limits
 from sightword.sheet import contact_sheet
@@ -94,9 +94,39 @@ def test_a_document_with_an_odd_id_is_added_changed_and_removed(server):
     server.writer.post("/api/tags", content=json.dumps({"name": "Skiff", "ids": ODD_ID}))
     changed = server.writer.patch(url, json={"title": "Regatta"}).json()
     assert (changed["tags"], server.reader.get("/api/tags").json()) == (["Skiff"], {"tags": {"Skiff": [ODD_ID]}})
-    assert (changed["title"], changed["text"], changed["thumbnails"]) == ("Regatta", document["text"], [None])
+    assert (changed["title"], changed["text"]) == ("Regatta", document["text"])
+    assert server.reader.get(changed["thumbnails"][0]).headers["content-type"] == "image/jpeg"
     assert server.writer.delete(url).json() == {"documents": 1}
-    assert server.reader.get(url).status_code == 404
+    assert server.reader.get(url).status_code == server.reader.get(changed["thumbnails"][0]).status_code == 404
+
+
+def test_an_upload_is_kept_small_without_metadata_and_only_while_it_is_indexed(tmp_path):
+    photo, stored = io.BytesIO(), tmp_path / previews.FILE
+    Image.new("RGB", (2048, 64), "red").save(photo, "JPEG", comment="Secret")
+    index = Index(tmp_path, encoder="classic")
+    with TestClient(create_app(index, "t"), "http://localhost", headers={"authorization": "Bearer t"}) as client:
+        for id in "ab":
+            client.post("/api/documents", data={"id": id}, files={"image": photo.getvalue()})
+        index.add(Document("from memory", Image.new("RGB", (64, 64), "blue")))
+        assert client.get("/api/documents?id=from memory").json()["thumbnails"] == [None]
+        index.remove("a")
+        index.close()
+        assert Image.open(io.BytesIO(client.get("/api/thumbnail?id=b&size=2048").content)).size == (1024, 32)
+    assert (b"JFIF" in stored.read_bytes(), b"Secret" in stored.read_bytes()) == (True, False)
+    index.remove("b")
+    index.close()
+    assert b"JFIF" not in stored.read_bytes()
+
+
+def test_a_taught_name_is_learned_once_writes_have_paused(tmp_path, monkeypatch):
+    index = Index(tmp_path, encoder="classic")
+    index.add(Document(str(number), drawing(f"{number:02}")) for number in range(1, 13))
+    monkeypatch.setattr("sightword_indexer.writer.QUICK_REFIT", 0)  # as in a large index
+    monkeypatch.setattr("sightword.server.backend.IDLE_SECONDS", 0.2)
+    with TestClient(create_app(index, "t"), "http://localhost", headers={"authorization": "Bearer t"}) as client:
+        client.post("/api/tags", json={"name": "Wug", "ids": "1"})
+        assert index.dictionary() == []
+        eventually(lambda: [entry.word for entry in index.dictionary()] == ["Wug"])
 
 
 def test_searches_see_whole_generations_of_another_writer(server):

@@ -36,6 +36,8 @@ def accuracy(
 
     if only and task != Task.ANNOTATIONS:
         raise typer.BadParameter("it applies to annotations alone", param_hint="--only")
+    if classes and task == Task.SENSES:
+        raise typer.BadParameter("it applies to annotations and regions", param_hint="--classes")
     index = open_index(folder)
     if task == Task.ANNOTATIONS:
         tags, vocabulary = evaluation.read_gold_tags(gold), evaluation.read_words(classes) if classes else None

@@ -154,14 +154,18 @@ def check(
         )
 
 
-def learn(folder: IndexFolder = None) -> None:
+def learn(
+    if_needed: Annotated[bool, typer.Option("--if-needed", help="Only if the changes since call for it.")] = False,
+    folder: IndexFolder = None,
+) -> None:
     """Fit the collection's models and rebuild the search files now.
 
     Example: sightword learn
     """
     with open_index(folder) as opened:
-        opened.learn()
-        print(f"Learned from {len(opened):,} documents.")
+        opened.learn(if_needed=if_needed)
+        if not if_needed:
+            print(f"Learned from {len(opened):,} documents.")
 
 
 def prepare(encoder: EncoderName = None, folder: IndexFolder = None) -> None:

@@ -103,7 +103,7 @@ def _temporary_index(source: Handle, generation: Generation, records: list[Recor
     with source.encodings() as stored:
         borrowed = {digest: data for digest in digests if (data := stored.get(digest))}
     with storage_errors(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory(prefix="sightword-") as folder:
-        handle = Handle(Path(folder), source.choice().name, source.reporter)
+        handle = Handle(Path(folder), source.choice(), source.reporter)
         try:
             with handle.writer() as writer:
                 writer.publisher.encodings.put(borrowed)

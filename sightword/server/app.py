@@ -41,7 +41,7 @@ def create_app(index: Index, token: str, *, private: bool = False, watch: bool =
         for task in watching:
             task.cancel()
         await asyncio.gather(*watching, return_exceptions=True)
-        backend.close()
+        await backend.close()
 
     app = FastAPI(
         title="Sightword",

@@ -1,18 +1,17 @@
 """What the routes share: the index, and the threads that use it."""
 
 import asyncio
-import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from sightword.index import Index
+from sightword.previews import Previews
+from sightword.server.commands import give_way, run_command
 from sightword.server.guard import Access
 from sightword.server.replies import Json
 from sightword_engine.parallel import cores
@@ -22,7 +21,7 @@ from sightword_engine.store.records import Record
 from sightword_engine.store.segment import id_term
 
 Result = TypeVar("Result")
-NICENESS = 5  # of writing, which then gets a quarter of a core that a search wants too
+IDLE_SECONDS = 30  # without a write, after which the models may be fitted again
 
 
 class Pool(ThreadPoolExecutor):
@@ -41,13 +40,35 @@ class Backend:
     """Each kind of work has its own threads, so that none queues behind another."""
 
     def __init__(self, index: Index, access: Access) -> None:
-        self.index, self.access = index, access
+        self.index, self.access, self.previews = index, access, Previews(index.path)
         self.searching = Pool(cores() + 1)  # one more fills in while another waits for the interpreter
         self.drawing, self.reading = Pool(cores()), Pool(max(cores(), 4))
         self.writing = Pool(1, initializer=lambda: give_way(threading.get_native_id()))
+        self._learning: set[asyncio.Task[None]] = set()
 
-    def close(self) -> None:
-        """Finish the work that has begun."""
+    async def write(self, work: Callable[[], Any]) -> Json:
+        """Make a change, and learn from it once writes have paused. Learning gives way to the next write."""
+        self._stop_learning()
+        try:
+            return await self.writing.reply(work)
+        finally:
+            self._stop_learning()
+            self._learning.add(task := asyncio.create_task(self._learn_later()))
+            task.add_done_callback(self._learning.discard)
+
+    async def _learn_later(self) -> None:
+        await asyncio.sleep(IDLE_SECONDS)
+        await run_command(self.index.path, "learn", "--if-needed")
+
+    def _stop_learning(self) -> None:
+        for task in self._learning:
+            if not task.cancelling():
+                task.cancel()
+
+    async def close(self) -> None:
+        """Finish the requests that have begun."""
+        self._stop_learning()
+        await asyncio.gather(*self._learning, return_exceptions=True)
         for pool in (self.searching, self.drawing, self.reading, self.writing):
             pool.shutdown(cancel_futures=True)
 
@@ -80,13 +101,6 @@ class Backend:
         if number >= len(record.digests):
             raise HTTPException(404, f"'{id}' has {len(record.digests)} pictures. Name one that it has, from 0.")
         return record
-
-
-def give_way(task: int) -> None:
-    """Lower the priority of a process or a thread, and of the threads that it starts. Only Linux can."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, task, os.getpriority(os.PRIO_PROCESS, task) + NICENESS)
 
 
 async def _backend(request: Request) -> Backend:

@@ -24,10 +24,9 @@ async def get(backend: Served, id: str) -> Json:
 
 @routes.post("/documents", response_model=replies.Count, summary="Add or replace documents")
 async def add(backend: Served, new: NewDocuments) -> Json:
-    """They are searchable when this returns. If one is bad, none is added. The index keeps no copy of a picture."""
+    """They are searchable when this returns. If one is bad, none is added. Of a picture, only a small copy is kept."""
     documents = [_changed(Document(given.id), given) for given in new.documents]
-    await backend.writing.run(lambda: backend.index.add(documents))
-    return Json({"documents": len({document.id for document in documents})})
+    return await backend.write(lambda: {"documents": _store(backend, documents)})
 
 
 @routes.patch("/documents", response_model=replies.Document, summary="Change a document")
@@ -42,16 +41,22 @@ async def change(backend: Served, id: str, given: Change) -> Json:
         for picture, digest in zip(document.pictures, record.digests, strict=False):
             if isinstance(picture, str):  # it is read again, and must not bring in another file
                 as_indexed(picture, digest)
-        backend.index.add(document)
+        _store(backend, [document])
         return _row(backend, id)
 
-    return await backend.writing.reply(write)
+    return await backend.write(write)
 
 
 @routes.delete("/documents", response_model=replies.Count, summary="Remove documents")
 async def remove(backend: Served, id: Annotated[list[str], Query(max_length=limits.DOCUMENTS)]) -> Json:
     """Later syncs do not bring them back. No file is deleted."""
-    return await backend.writing.reply(lambda: {"documents": backend.index.remove(id)})
+    return await backend.write(lambda: {"documents": backend.index.remove(id)})
+
+
+def _store(backend: Backend, documents: list[Document]) -> int:
+    backend.index.add(documents)
+    backend.previews.keep(one for document in documents for one in document.pictures if isinstance(one, bytes))
+    return len({document.id for document in documents})
 
 
 def _changed(document: Document, given: Change) -> Document:
@@ -64,4 +69,4 @@ def _changed(document: Document, given: Change) -> Document:
 def _row(backend: Backend, id: str) -> dict[str, Any]:
     record = backend.record(id)
     own = {name: getattr(record.document, name) for name in ("id", "title", "text", "tags", "fields")}
-    return own | {"thumbnails": [thumbnail_url(record, number) for number in range(len(record.digests))]}
+    return own | {"thumbnails": [thumbnail_url(backend, record, number) for number in range(len(record.digests))]}

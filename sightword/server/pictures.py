@@ -9,7 +9,7 @@ from fastapi import Query, Request, Response
 from starlette.exceptions import HTTPException
 
 from sightword.server import limits
-from sightword.server.backend import Served
+from sightword.server.backend import Backend, Served
 from sightword.server.routing import router
 from sightword.thumbnails import thumbnail
 from sightword_engine.errors import UnreadableError
@@ -41,17 +41,20 @@ async def show(
         headers = {"etag": f'"{digest}-{size}"', "cache-control": f"private, {keep}"}
         if headers["etag"] in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
-        if not isinstance(file := record.document.pictures[picture], str):
-            raise HTTPException(404, "That picture has no file, and the index keeps no copy. Index a file to see it.")
-        drawn = (_kept if size <= SIDE else _drawn)(file, digest, size)
+        if isinstance(file := record.document.pictures[picture], str):
+            drawn: bytes | None = (_kept if size <= SIDE else _drawn)(file, digest, size)
+        elif not (drawn := thumbnail(backend.previews.get(digest), size)):
+            raise HTTPException(404, "That picture has no file, and no copy of it was kept. Upload it to see it.")
         return Response(drawn, headers=headers, media_type="image/jpeg")
 
     return await backend.drawing.run(draw)
 
 
-def thumbnail_url(record: Record, number: int) -> str | None:
-    """None for a picture that has no file."""
-    if number >= len(record.digests) or not isinstance(record.document.pictures[number], str):
+def thumbnail_url(backend: Backend, record: Record, number: int) -> str | None:
+    """None for a picture that has no file and was not uploaded."""
+    if number >= len(record.digests):
+        return None
+    if not (isinstance(record.document.pictures[number], str) or backend.previews.has(record.digests[number])):
         return None
     id = quote(record.document.id, errors="surrogatepass")
     return f"/api/thumbnail?id={id}&picture={number}&v={record.digests[number][:VERSION]}"

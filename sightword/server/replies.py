@@ -77,7 +77,7 @@ class Document(BaseModel):
     text: str
     tags: list[str]
     fields: dict[str, Any]
-    thumbnails: list[str | None] = Field(description="For each picture a URL, or null if it has no file.")
+    thumbnails: list[str | None] = Field(description="For each picture a URL, or null if it cannot be shown.")
 
 
 class Count(BaseModel):

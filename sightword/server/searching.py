@@ -57,17 +57,17 @@ async def fields(backend: Served) -> Json:
 def _found(backend: Backend, asked: Search | UrlSearch) -> dict[str, Any]:
     with backend.index._handle.searching():  # finding the passages takes a core too
         hits = _hits(backend, asked)
-        rows = [{"id": hit.id, "score": hit.score} if asked.brief else _row(hit) for hit in hits]
+        rows = [{"id": hit.id, "score": hit.score} if asked.brief else _row(backend, hit) for hit in hits]
     for row, hit in zip(rows, hits, strict=True) if asked.explain else ():
         row["explanation"] = explanation_row(backend.index.explain(hit))
     said = {name: getattr(hits, name) for name in ("matches_well", "more", "hidden", "senses", "choices")}
     return {"hits": rows, **said, "suggestion": hits.suggestion if asked.suggest else None}
 
 
-def _row(hit: Hit) -> dict[str, Any]:
+def _row(backend: Backend, hit: Hit) -> dict[str, Any]:
     record, number = hit.record, hit.picture_number
     shown = {"picture": number} if record.digests else {}
-    return hit_row(hit) | shown | ({"thumbnail": url} if (url := thumbnail_url(record, number)) else {})
+    return hit_row(hit) | shown | ({"thumbnail": url} if (url := thumbnail_url(backend, record, number)) else {})
 
 
 def _hits(backend: Backend, asked: Search | UrlSearch) -> Hits:

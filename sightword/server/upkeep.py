@@ -25,9 +25,13 @@ async def status(backend: Served) -> Json:
 
 @routes.post("/learn", response_model=replies.Count, summary="Fit the collection's models now")
 async def learn(backend: Served) -> Json:
-    """A small change to a large index is searchable at once, but teaches no word until this, or a sync."""
-    await backend.writing.run(backend.index.learn)
-    return await backend.reading.reply(lambda: {"documents": len(backend.index)})
+    """Without this they are fitted once writes have paused, if the changes call for it."""
+
+    def write() -> dict[str, int]:
+        backend.index.learn()
+        return {"documents": len(backend.index)}
+
+    return await backend.write(write)
 
 
 @routes.get("/access", response_model=replies.Rights, summary="Whether this request may write")

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 from watchfiles import Change, awatch
 
-from sightword.server.backend import Backend, give_way
+from sightword.server.backend import Backend
+from sightword.server.commands import run_command
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import Reporter
 from sightword_engine.store.catalog import Source
@@ -66,22 +66,9 @@ async def _follow(source: Source, index: Path, turn: asyncio.Lock, *, polling: b
             if changes or is_behind:
                 is_behind = False
                 async with turn:
-                    await _sync(source, index)
+                    await run_command(index, "index", source.location)
     except (OSError, RuntimeError, ExceptionGroup) as error:  # such as the system's limit on watches
         advice = "Check its permissions, and start again." if polling else "It is polled instead."
         Reporter(visible=True).warn(f"Cannot watch {source} ({error}). {advice}")
         if not polling:
             await _follow(source, index, turn, polling=True)
-
-
-async def _sync(source: Source, index: Path) -> None:
-    """In a process of its own, which takes neither the interpreter nor memory from searches, and can be stopped."""
-    command = "-P", "-m", "sightword", "index", source.location, "--index", index
-    process = await asyncio.create_subprocess_exec(sys.executable, *command, stdout=sys.stderr)
-    give_way(process.pid)
-    try:
-        await process.wait()
-    finally:
-        if process.returncode is None:
-            process.terminate()
-            await process.wait()

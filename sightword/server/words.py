@@ -78,7 +78,7 @@ async def tag(backend: Served, lesson: Teaching) -> Json:
         backend.require(lesson.ids)
         return {"documents": backend.index.tag(lesson.ids, lesson.name)}
 
-    return await backend.writing.reply(write)
+    return await backend.write(write)
 
 
 @routes.delete("/tags", response_model=replies.Count, summary="Take a name back")
@@ -91,7 +91,7 @@ async def untag(
         backend.require(id or [])
         return {"documents": backend.index.untag(id, name)}
 
-    return await backend.writing.reply(write)
+    return await backend.write(write)
 
 
 def _picture(backend: Backend, asked: AboutPicture) -> ImageInput | None:
@@ -103,5 +103,6 @@ def _picture(backend: Backend, asked: AboutPicture) -> ImageInput | None:
 
 def _example(backend: Backend, example: Example) -> dict[str, Any]:
     record = backend.record(example.id)
-    urls = (thumbnail_url(record, n) for n, picture in enumerate(record.document.pictures) if picture == example.image)
+    numbers = (number for number, picture in enumerate(record.document.pictures) if picture == example.image)
+    urls = (thumbnail_url(backend, record, number) for number in numbers)
     return {"id": example.id, "box": example.region.box, "thumbnail": next(urls, None)}

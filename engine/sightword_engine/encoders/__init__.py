@@ -26,8 +26,10 @@ class EncoderChoice:
     key: str
 
     @classmethod
-    def named(cls, name: str | Path | None, reporter: Reporter | None = None) -> "EncoderChoice":
+    def named(cls, name: "str | Path | EncoderChoice | None", reporter: Reporter | None = None) -> "EncoderChoice":
         """The encoder that a user asks for. One from the hub is downloaded now, as its weights make its key."""
+        if isinstance(name, EncoderChoice):
+            return name
         if name in (None, DEFAULT, hub.REPOSITORY):
             return cls(DEFAULT, cache.model_key(None))
         if name == CLASSIC:
