@@ -34,6 +34,15 @@ def test_the_python_examples_run(page, index, tmp_path, monkeypatch, capsys):
         assert set(re.findall(r"print\(.*\)  # (.*)", example)) <= set(printed)
 
 
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (file or page.name)
+            assert target.exists(), (page.name, file)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], page.name
+
+
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_http_examples_give_the_replies_shown(server, tmp_path):
     """In a reply, … stands for anything."""

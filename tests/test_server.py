@@ -100,6 +100,11 @@ def test_a_document_with_an_odd_id_is_added_changed_and_removed(server):
     assert server.reader.get(url).status_code == server.reader.get(changed["thumbnails"][0]).status_code == 404
 
 
+def test_a_document_of_a_source_is_changed_only_there(server):
+    reply = server.writer.patch("/api/documents?id=cat", json={"title": "Tom"})
+    assert (reply.status_code, "corpus.jsonl. Change it there" in reply.json()["error"]) == (409, True)
+
+
 def test_an_upload_is_kept_small_without_metadata_and_only_while_it_is_indexed(tmp_path):
     photo, stored = io.BytesIO(), tmp_path / previews.FILE
     Image.new("RGB", (2048, 64), "red").save(photo, "JPEG", comment="Secret")

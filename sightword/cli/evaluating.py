@@ -111,7 +111,8 @@ def tune(
     if tuning.kept:
         print("Kept: search now uses the tuned weights. To go back: sightword tune --reset")
     else:
-        reason = "this was a dry run" if dry_run else "the gain may be luck" if gain.mean > 0 else "it is no better"
+        reason = "the gain may be luck" if gain.mean > 0 else "it is no better"
+        reason = "this was a dry run" if tuning.better else reason
         print(f"Not kept, since {reason}. The index is unchanged.")
 
 

@@ -43,6 +43,7 @@ class Tuning:
     shipped: float
     tuned: float
     gain: Difference
+    better: bool  # beyond luck
     kept: bool
     notes: list[str]
 
@@ -88,11 +89,12 @@ def tune(
     report = Analysis(systems.collection, trials, [parsed]).report({DEFAULT: before, "tuned": after}, worst=0)
     tuned, name = report.systems["tuned"], parsed.name
     gain = tuned.differences[name]
-    if kept := gain.mean > 0 and gain.p / 2 < LUCK and not dry_run:
+    better = gain.mean > 0 and gain.p / 2 < LUCK
+    if kept := better and not dry_run:
         weights = _fitted(shipped, lessons)
         with index._handle.writer(), replacing(index.path / fusion.TUNED_FILE) as file:
             file.write(json.dumps(weights, indent=1).encode())
-    return Tuning(name, len(trials), report.means[name], tuned.means[name], gain, kept, report.notes)
+    return Tuning(name, len(trials), report.means[name], tuned.means[name], gain, better, kept, report.notes)
 
 
 def reset_tuning(index: Index) -> bool:

@@ -53,8 +53,9 @@ class Backend:
             return await self.writing.reply(work)
         finally:
             self._stop_learning()
-            self._learning.add(task := asyncio.create_task(self._learn_later()))
-            task.add_done_callback(self._learning.discard)
+            if self.index._refit_deferred:
+                self._learning.add(task := asyncio.create_task(self._learn_later()))
+                task.add_done_callback(self._learning.discard)
 
     async def _learn_later(self) -> None:
         await asyncio.sleep(IDLE_SECONDS)

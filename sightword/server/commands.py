@@ -11,7 +11,7 @@ NICENESS = 5  # of writing, which then gets a quarter of a core that a search wa
 
 async def run_command(index: Path, *arguments: str) -> None:
     """In a process of its own, which takes neither the interpreter nor memory from searches. Cancelling stops it."""
-    command = "-P", "-m", "sightword", *arguments, "--index", index
+    command = "-P", "-m", "sightword", *arguments, "--index", str(index)
     process = await asyncio.create_subprocess_exec(sys.executable, *command, stdout=2)
     give_way(process.pid)
     try:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query
+from starlette.exceptions import HTTPException
 
 from sightword.server import limits, replies
 from sightword.server.backend import Backend, Served
@@ -12,6 +13,7 @@ from sightword.server.replies import Json
 from sightword.server.requests import Change, NewDocuments
 from sightword.server.routing import router
 from sightword_engine.documents import Document
+from sightword_engine.store.catalog import ADDED
 
 routes = router("Documents")
 
@@ -35,6 +37,9 @@ async def change(backend: Served, id: str, given: Change) -> Json:
 
     def write() -> dict[str, Any]:
         record = backend.record(id)
+        with backend.index._handle.catalog() as catalog:
+            if (source := catalog.owner(id)) not in (ADDED, None):
+                raise HTTPException(409, f"'{id}' follows {source}. Change it there and sync, or give it a tag.")
         taught = {name for name, ids in backend.index.taught().items() if id in ids}  # these are kept apart
         own = replace(record.document, tags=[tag for tag in record.document.tags if tag not in taught])
         document = _changed(own, given)
