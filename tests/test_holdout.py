@@ -2,12 +2,13 @@
 
 import random
 import re
+import shutil
 import tempfile
 
 import pytest
 
-from conftest import drawing, fill, write_rows
-from sightword import Document, SightwordError
+from conftest import drawing, execute, fill, write_rows
+from sightword import Document, Index, SightwordError
 from sightword.evaluation import evaluate, hold_out, holdout
 
 
@@ -48,11 +49,15 @@ def test_held_out_words_reach_no_model_and_no_file(index, tmp_path, monkeypatch,
 
 
 def test_the_findings_are_told_in_words(sample, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    report = hold_out(sample, ["RR"])
+    """The model was given as a folder that has gone since: what was prepared from it is enough."""
+    copy = shutil.copytree(sample.path, tmp_path / "index")
+    execute(copy / "catalog.sqlite", "UPDATE settings SET encoder_name = CAST('/gone/model' AS BLOB)")
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    report = hold_out(Index(copy), ["RR"])
     assert report.means["RR"] > 0.3  # chance is 0.12
     assert re.search("hid all the words of 3 pictures.*by its caption has too few queries", " ".join(report.summary))
-    assert not list(tmp_path.iterdir())
+    assert not list(temporary.iterdir())
 
 
 def test_bare_pictures_have_nothing_to_hold_out(index):
