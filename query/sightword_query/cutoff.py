@@ -7,9 +7,10 @@ import numpy as np
 from sightword_query.combining import calibrated
 from sightword_query.hits import Hit
 
-# The best hit's probability from which what a text asks for counts as present. Of the queries that have an answer
-# among Corel's training photos or Flickr8k's dev photos, one in thirteen stays below it.
-PRESENT = 0.2
+# The chance that one of the best few documents is relevant, from which what a text asks for counts as present: for a
+# few words, and for a sentence. One in fourteen of the queries that have an answer stays below it, among Corel's
+# training photos and among Flickr8k's dev photos.
+PRESENT_IN_BRIEF, PRESENT, BRIEF = 0.4, 0.2, 4
 POSSIBLE = 0.02  # the same for a picture, and for one part of a query; and the least that any hit needs
 TAIL = 0.1  # where all scores are low, a hit needs this much of the best one's instead
 # Scores fall as a collection grows, but the one right photo among a million is no less there.
@@ -22,13 +23,14 @@ def good_hits(hits: list[Hit]) -> list[Hit]:
         return []
     context = hits[0].context
     crowding = SIZE_SLOPE * math.log(max(len(context.searcher.generation) / USUAL_SIZE, 1))
-    peaks = [
-        (cue.kind, peak)
-        for cue, peak in zip(context.cues, context.peaks, strict=True)
-        if cue.weight > 0 and not cue.subject
+    wanted = [
+        pair for pair in zip(context.cues, context.peaks, strict=True) if pair[0].weight > 0 and not pair[0].subject
     ]
-    needed = PRESENT if [kind for kind, _ in peaks] == ["text"] else POSSIBLE
-    if any(calibrated(np.array(peak + crowding)) < needed for _, peak in peaks if math.isfinite(peak)):
-        return []
+    for cue, peaks in wanted:
+        needed = (
+            POSSIBLE if len(wanted) > 1 or cue.kind != "text" else PRESENT_IN_BRIEF if cue.length <= BRIEF else PRESENT
+        )
+        if np.isfinite(peaks).any() and 1 - np.prod(1 - calibrated(peaks + crowding)) < needed:
+            return []
     least = min(POSSIBLE, TAIL * max(hit.score for hit in hits))
     return [hit for hit in hits if hit.score >= least]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from sightword_engine.arrays import Array
 from sightword_engine.documents import Document, ImageInput
 from sightword_engine.store.generation import Place
 from sightword_engine.store.records import Record
@@ -24,7 +25,7 @@ class Context:
     searcher: "Searcher"
     cues: list[Cue]
     only: str | None = None
-    peaks: Sequence[float] = ()  # for each cue, the highest log-odds of an allowed document
+    peaks: Sequence[Array] = ()  # for each cue, the few highest log-odds of allowed documents
 
     @cached_property
     def wanted(self) -> list[Cue]:

@@ -38,7 +38,8 @@ def best_passage(segment: Segment, row: int, text: str, cues: Sequence[Cue]) -> 
     opening = regex.search(r"(?r)(?<=^|[.!?] |\n)", text, pos=0, endpos=first)
     lead_in = max(first - PASSAGE_CHARACTERS // 5, 0)
     start = opening.start() if opening and opening.start() >= lead_in else text.find(" ", lead_in, first) + 1 or first
-    return text[start : start + PASSAGE_CHARACTERS]
+    stop = start + PASSAGE_CHARACTERS
+    return text[start : stop if stop >= len(text) or (space := text.rfind(" ", stop - 40, stop + 1)) < 0 else space]
 
 
 def highlights(text: str, cues: Sequence[Cue]) -> list[tuple[int, int]]:

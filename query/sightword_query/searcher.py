@@ -19,6 +19,8 @@ from sightword_query.lexical import Columns, Lexicon, Match
 from sightword_query.options import Options
 from sightword_query.proposing import Proposer
 
+PEAKS = 3
+
 
 class Searcher:
     """Safe across threads. Small segments are scored in full; large ones by candidates from each signal."""
@@ -49,7 +51,7 @@ class Searcher:
         kept = np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
         scores = kept * joint_probability(each, [cue.weight for cue in cues], candidates.weights)
         best = largest(scores, options.top)
-        peaks = [float(log_odds.max(where=kept, initial=-np.inf)) for log_odds in each]
+        peaks = [np.sort(log_odds[kept])[-PEAKS:] for log_odds in each]
         best, context = best[scores[best] > 0], Context(self, cues, options.only, peaks)
         found = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), scores[best].tolist(), strict=True)
         return [context.hit((number, row), score) for number, row, score in found]
