@@ -113,6 +113,15 @@ def test_a_segment_built_in_pieces_by_other_processes_is_the_same(index, monkeyp
     assert outcomes == [True] * 3
     assert not list(index.path.glob("derived/piece*"))
 
+    def disk_full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("sys.executable", "")  # the pieces are then built in this process
+    monkeypatch.setattr(publishing, "finish_segment", disk_full)
+    with pytest.raises(SightwordError, match="No space left"):
+        index.learn()
+    assert not list(index.path.glob("derived/piece*"))
+
 
 def test_readers_see_whole_states_while_two_writers_work(index):
     index.add(Document(f"0{part}", text="oak") for part in "ab")

@@ -26,7 +26,10 @@ def build_apart(index: Path, models: Path, revisions: Array, target: Path, *, re
     """Write the piece to `target`, and say whether that worked. It does not if a passage has yet to be encoded."""
     command = [sys.executable, "-P", "-m", __name__, index, models, target, "text" * reads_text]
     environment = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(list(map(str, command)), input=revisions.tobytes(), capture_output=True, env=environment)
+    try:
+        done = subprocess.run(list(map(str, command)), input=revisions.tobytes(), capture_output=True, env=environment)
+    except OSError:  # a program that embeds Python may have no interpreter to start
+        return False
     return done.returncode == 0
 
 

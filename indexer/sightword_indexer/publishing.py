@@ -126,7 +126,7 @@ class Publisher:
         return {generation.write(self.folder, segment): [] for segment in segments}
 
     def _pieces(self, revisions: Array, models: Models, models_file: str) -> list[Segment]:
-        """Several are built on every core, into files that the next publishing sweeps away."""
+        """Several are built on every core, into files that are gone once they are mapped."""
         if len(revisions) <= PIECE:
             return [build_segment(revisions, self._batch(revisions, models), models)]
         folder = self.folder / generation.FOLDER
@@ -134,10 +134,14 @@ class Publisher:
         files = {folder / f"piece-{secrets.token_hex(8)}.safetensors": share for share in shares}
         apart = partial(build_apart, self.encodings.folder, folder / models_file, reads_text=self.encoder.reads_text)
         built = in_parallel(lambda file: bool(models_file) and apart(files[file], file), files)
-        for file, is_built in zip(files, self.reporter.track(built, "Building", len(files), "pieces"), strict=True):
-            if not is_built:
-                packing.save(file, build_segment(files[file], self._batch(files[file], models), models))
-        return [packing.load(file, Segment) for file in files]
+        try:
+            for file, is_built in zip(files, self.reporter.track(built, "Building", len(files), "pieces"), strict=True):
+                if not is_built:
+                    packing.save(file, build_segment(files[file], self._batch(files[file], models), models))
+            return [packing.load(file, Segment) for file in files]
+        finally:
+            built.close()  # after a failure, no further piece is started
+            generation.discard(folder.glob("piece-*"))
 
     def _batch(self, revisions: Array, models: Models | None) -> Batch:
         """Placed in the codebook of `models`, or in a new one."""

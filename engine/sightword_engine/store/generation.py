@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -147,7 +148,11 @@ def publish(index: Path, contents: Contents) -> None:
     with replacing(folder / CURRENT) as file:
         file.write(json.dumps(asdict(contents)).encode())
     used = {contents.models, *contents.segments}
-    for path in folder.glob("*.safetensors*"):
-        if path.name not in used:
-            with suppress(PermissionError):  # Windows keeps a file that a reader has mapped; a later sweep gets it
-                path.unlink()
+    discard(path for path in folder.glob("*.safetensors*") if path.name not in used)
+
+
+def discard(files: Iterable[Path]) -> None:
+    """Delete derived files."""
+    for path in files:
+        with suppress(PermissionError):  # Windows keeps a file that a reader has mapped; a later sweep gets it
+            path.unlink()
