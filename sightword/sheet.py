@@ -9,6 +9,7 @@ from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.parallel import in_parallel
 from sightword_query.explaining import Explanation
 from sightword_query.hits import Hit, Hits
+from sightword_query.pointing import highlights
 
 SIDE = 400
 OPENING = '<!doctype html>\n<meta name="generator" content="Sightword">\n'
@@ -36,7 +37,7 @@ def contact_sheet(hits: Hits, explanations: Sequence[Explanation | None], query:
 def save_page(page: str, path: Path) -> None:
     """Over an earlier page of Sightword's, but never over another file."""
     with storage_errors(path):
-        if path.exists():
+        if path.is_file() and path.stat().st_size:  # to read a pipe or a terminal would be to wait for ever
             with open(path, "rb") as file:
                 if file.read(len(OPENING)) != OPENING.encode():
                     raise SightwordError(f"{path} exists already, and Sightword did not write it. Name a new file.")
@@ -44,11 +45,16 @@ def save_page(page: str, path: Path) -> None:
 
 
 def _card(hit: Hit, why: Explanation | None) -> str:
-    title, passage, marked, done = hit.document.title, hit.passage, "", 0
-    for start, stop in hit.highlights:
-        marked, done = f"{marked}{escape(passage[done:start])}<mark>{escape(passage[start:stop])}</mark>", stop
+    title = hit.document.title
+    heading, passage = (_marked(text, hit) for text in (title, hit.passage.removeprefix(title).strip()))
     notes = [f"{hit.score:.3f}  {hit.id}", *[f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)]
     small = "".join(f"<small>{escape(note)}</small>" for note in [*notes, *(why.lines() if why else [])])
     picture = f'<img src="{uri}" alt="">' if (uri := data_uri(hit.picture, SIDE)) else ""
-    heading = "" if passage.startswith(title) else f"<b>{escape(title)}</b>"
-    return f"<figure>{picture}<figcaption>{heading}<p>{marked}{escape(passage[done:])}</p>{small}</figcaption></figure>"
+    return f"<figure>{picture}<figcaption><b>{heading}</b><p>{passage}</p>{small}</figcaption></figure>"
+
+
+def _marked(text: str, hit: Hit) -> str:
+    marked, done = "", 0
+    for start, stop in highlights(text, hit.context.wanted):
+        marked, done = f"{marked}{escape(text[done:start])}<mark>{escape(text[start:stop])}</mark>", stop
+    return marked + escape(text[done:])

@@ -1,6 +1,7 @@
 import io
 import os
 import pty
+import shlex
 import subprocess
 import sys
 from base64 import b64decode
@@ -83,3 +84,14 @@ def test_a_terminal_gets_pictures_if_it_can_show_them(sample, terminal, mark):
 def test_the_shell_completes_signals():
     words = {"_SIGHTWORD_COMPLETE": "complete_bash", "COMP_WORDS": "sightword search --only le", "COMP_CWORD": "3"}
     assert sightword(**words).stdout.split() == ["lexical", "learned"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("ending", "status", "said"),
+    [("--html /dev/stdout", 0, "<figure>"), (">/dev/full", 1, "No space left"), (">&- 2>&-", 0, "")],
+)
+def test_unusual_outputs(sample, ending, status, said):
+    search = shlex.join([sys.executable, "-m", "sightword", "search", "--tag", "Zibble", "--index", str(sample.path)])
+    done = subprocess.run(f"{search} {ending}", shell=True, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, said in done.stdout + done.stderr, "Traceback" in done.stderr) == (status, True, False)

@@ -1,5 +1,6 @@
 """The command line: a thin caller of the Python interface."""
 
+import errno
 import io
 import os
 import sys
@@ -48,8 +49,20 @@ def run() -> int:
     warnings.filterwarnings("ignore", module="PIL|whoosh")
     warnings.filterwarnings("ignore", category=SyntaxWarning)  # Whoosh, when it is compiled
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # a closed one is None
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file name that is not UTF-8 goes out as it came
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    try:
+        return _status()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else exiting would try to flush it again
+        print(f"Error: Cannot write the output: {error.strerror}. Free some space.", file=sys.stderr)
+        return 1
+
+
+def _status() -> int:
     status = 0
     try:
         app(prog_name="sightword")
