@@ -109,9 +109,14 @@ def ask(handle: Handle, searcher: Searcher, query: Query, options: Options, *, b
         cues.append(replace(_text_cue(text, handle, searcher, options, bulk=bulk), weight=-1, bare_only=True))
     cues += reversed(text_cues)
 
-    is_listing = not any(cue.weight > 0 for cue in cues) and (query.text is None or bool(parsed.conditions))
-    if is_listing and not (parsed.conditions or options.filters or options.sort):
+    is_filtered = bool(parsed.conditions or options.filters or options.sort)
+    is_listing = not any(cue.weight > 0 for cue in cues) and (
+        query.text is None or bool(parsed.conditions) or (is_filtered and not bulk)
+    )
+    if is_listing and not is_filtered:
         raise SightwordError("There is nothing to search for. Give some text, a picture, a document or a filter.")
+    if is_listing and (avoided or unliked):
+        raise SightwordError("What is to be avoided only ranks hits down. Say what to search for too, or type -word.")
     return Asked(handle, searcher, bulk, main, cues, pictures, parsed, own_pictures, liked + unliked, is_listing)
 
 

@@ -131,3 +131,17 @@ def test_pages_follow_each_other(sample, text):
     found = [id for page in pages for id in ids(page)]
     assert len(found) == len(set(found)) == len(sample.search(text, top=100))
     assert (pages[0].more, pages[-1].more) == (True, False)
+
+
+@pytest.mark.parametrize("bound", ["2021-13", "2021-02-30", "2021-31-12"])
+def test_a_bound_that_no_calendar_has_is_refused(sample, bound):
+    for options in ({"since": bound}, {"where": {"date": Range(max=bound)}}):
+        with pytest.raises(SightwordError, match=f"no date {bound}"):
+            sample.search(**options)
+
+
+def test_filters_without_words_list_and_cannot_avoid(sample):
+    assert ids(sample.search(" ", tags="Zibble")) == ids(sample.search(tags="Zibble")) != []
+    for options in ({"avoid": "night"}, {"unlike": ["toy-night"]}):
+        with pytest.raises(SightwordError, match="only ranks"):
+            sample.search(tags="Zibble", **options)

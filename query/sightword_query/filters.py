@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -151,10 +152,19 @@ def _readings(text: str) -> dict[bytes, Span]:
     key = fields.value_keys(text)[0]
     if key.startswith(DAY_FIRST):
         raise SightwordError(f"In the date {text}, the day or the month may come first. Write it as YYYY-MM-DD.")
+    if key.startswith(DATE) and not _is_in_calendar(key[1:11].decode()):
+        raise SightwordError(f"There is no date {text}. Write it as YYYY-MM-DD.")
     if key.startswith(NUMBER):
         as_year = {DATE: (text.encode(), text.encode() + PAST)} if re.fullmatch(r"\d{4}", text) else {}
         return {NUMBER: (key[1:9], key[1:9] + PAST), **as_year}
     return {key[:1]: (key[1:], key[1:] + (PAST if key.startswith(DATE) else b"\0"))}
+
+
+def _is_in_calendar(day_or_month: str) -> bool:
+    try:
+        return bool(date.fromisoformat(f"{day_or_month}-01"[:10]))
+    except ValueError:
+        return False
 
 
 def _a_date(bound: Any) -> Any:
