@@ -82,6 +82,15 @@ def test_the_command_exports_what_it_can_import(index, folder, tmp_path):
     exported = tag("--export")
     assert json_lines(exported) == [{"id": str(folder / "a.png"), "tags": ["Wug"]}]
     assert tag("wug", "--remove").stdout == "Untagged 1.\n"
+    (tmp_path / "tags.jsonl").write_text(exported.stdout + exported.stdout.replace("Wug", "?"))
+    refused = sightword("tag", "--import", tmp_path / "tags.jsonl", "--index", index.path, check=False)
+    assert ("line 2: A tag needs a word" in refused.stderr, index.taught()) == (True, {})
     (tmp_path / "tags.jsonl").write_text(exported.stdout)
     tag("--import", tmp_path / "tags.jsonl")
     assert tagged(Index(index.path)) == ["a.png"]
+
+
+def test_an_accent_is_one_however_it_was_typed(index, folder):
+    composed, decomposed = "Zo\u00eb", "Zoe\u0308"
+    assert [index.tag(str(folder / "a.png"), name) for name in (decomposed, composed)] == [1, 0]
+    assert [names(index.search(tags=name)) for name in (decomposed, composed)] == [["a.png"]] * 2

@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 import struct
+import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 from functools import lru_cache
@@ -57,7 +58,7 @@ def folder_key(folder: str) -> bytes:
 def spelling(value: Any) -> str:
     """The one spelling of a value."""
     text = value.isoformat() if isinstance(value, date) else "null" if value is None else str(value)
-    text = text.strip().casefold()
+    text = unicodedata.normalize("NFC", text.strip().casefold())
     return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d+", text) else text
 
 

@@ -1,5 +1,6 @@
 """Tags that are given by hand, and how they follow their documents."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -18,7 +19,7 @@ RETOUCHED = 0.8  # the cosine from which a changed picture is taken for the same
 
 def give(catalog: Catalog, ids: Iterable[str], name: str) -> int:
     """Tag documents, and count those that did not have the tag."""
-    name, records = _checked(name), [_required(catalog, id) for id in dict.fromkeys(ids)]
+    name, records = checked_name(name), [_required(catalog, id) for id in dict.fromkeys(ids)]
     name = next((row.tag for row in catalog.tags.all() if row.tag.casefold() == name.casefold()), name)
     new = [record for record in records if name not in (row.tag for row in catalog.tags.of(record.document.id))]
     for record in new:
@@ -28,7 +29,7 @@ def give(catalog: Catalog, ids: Iterable[str], name: str) -> int:
 
 def take(catalog: Catalog, ids: Iterable[str] | None, name: str) -> int:
     """Take a tag from these documents, or from all, and count those that had it."""
-    name, chosen = _checked(name), None if ids is None else {_required(catalog, id).document.id for id in ids}
+    name, chosen = checked_name(name), None if ids is None else {_required(catalog, id).document.id for id in ids}
     rows = [row for row in catalog.tags.all() if row.tag.casefold() == name.casefold()]
     rows = [row for row in rows if chosen is None or row.id in chosen]
     for row in rows:
@@ -94,7 +95,8 @@ def _required(catalog: Catalog, id: str) -> Record:
     raise SightwordError(f"There is no document '{id}', so no tag was changed. Give an id that a search has shown.")
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
+    """A tag as it is stored."""
     if not isinstance(name, str) or len(name) > MAX_NAME_CHARACTERS or not words(name):
         raise SightwordError(f"A tag needs a word, and may have {MAX_NAME_CHARACTERS} characters. Give another name.")
-    return " ".join(name.split())
+    return unicodedata.normalize("NFC", " ".join(name.split()))

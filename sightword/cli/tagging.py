@@ -60,6 +60,8 @@ def _list(index: Index, name: str | None, *, export: bool) -> None:
 
 
 def _read_export(file: Path, index: Index) -> dict[str, list[str]]:
+    """All of it is checked before any tag is given."""
+    from sightword_indexer.tagging import checked_name
     from sightword_indexer.validation import read_tags
 
     taught: dict[str, list[str]] = {}
@@ -72,5 +74,8 @@ def _read_export(file: Path, index: Index) -> dict[str, list[str]]:
         if not index.get(id := str(known["id"])):
             raise UnreadableError(place, f"there is no document '{id}'; index it first, or delete the row")
         for name in read_tags(known["tags"], place):
-            taught.setdefault(name, []).append(id)
+            try:
+                taught.setdefault(checked_name(name), []).append(id)
+            except SightwordError as error:
+                raise UnreadableError(place, str(error)) from error
     return taught
