@@ -111,3 +111,7 @@ def test_two_pages_of_print_are_no_duplicates(index, sample):
 def test_bad_parts_are_explained(sample, options, message):
     with pytest.raises(SightwordError, match=message):
         sample.search(**options)
+
+
+def test_punctuation_alone_matches_nothing_well(sample):
+    assert not sample.search("???").matches_well

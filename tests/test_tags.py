@@ -69,6 +69,8 @@ def test_a_name_finds_the_pictures_that_were_not_tagged(index, sample, monkeypat
     index.tag(examples, "Wug")
     found = ids(index.search("wug", top=7))
     assert set(alike) <= set(found)
+    assert set(found[: len(examples)]) == set(examples)
+    assert all(hit.document.image for hit in index.search("wug", top=5))
     assert index.untag(None, "Wug") == len(examples)
     assert not index.search(tags="Wug")
     assert not set(ids(index.search("wug", top=3))) >= set(examples)

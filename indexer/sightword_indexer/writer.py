@@ -50,7 +50,8 @@ class Writer:
             encoded = in_parallel(self.encoder.encode, self._admitted(documents), self.encoder.at_once)
             for count, (record, failures) in enumerate(encoded, 1):
                 if failures:
-                    raise UnreadableError(f"Document '{record.document.id}'", f"{failures[0]}. Nothing was added.")
+                    cause = failures[0].cause if failures[0].place == record.document.id else failures[0]
+                    raise UnreadableError(f"Document '{record.document.id}'", f"{cause}. Nothing was added.")
                 records[record.document.id] = record
                 if count % ADDS_PER_COMMIT == 0:
                     self.encoder.commit()

@@ -10,6 +10,7 @@ from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.pictures import Pictures
 from sightword_engine.models.whitening import Whitening
+from sightword_query.fusion import Experts
 from sightword_query.learned import TaughtWord, taught_words, without, word_count
 from sightword_query.subject import Subject, strength_of, subject_of
 
@@ -40,6 +41,7 @@ class Cue:
     only_names: bool = False
     weight: float = 1  # beside the query's other cues; below zero for something to avoid
     subject: Subject | None = None
+    experts: Experts | None = None  # in the place of the fitted ones
     bare_only: bool = False  # whether it judges only the pictures without text
 
     @property

@@ -11,8 +11,8 @@ from sightword_query.hits import Hit
 # few words, and for a sentence. One in fourteen of the queries that have an answer stays below it, among Corel's
 # training photos and among Flickr8k's dev photos.
 PRESENT_IN_BRIEF, PRESENT, BRIEF = 0.4, 0.2, 4
-POSSIBLE = 0.02  # the same for a picture, and for one part of a query; and the least that any hit needs
-TAIL = 0.1  # where all scores are low, a hit needs this much of the best one's instead
+POSSIBLE = 0.02  # the same for a picture, and for one part of a query
+TAIL = 0.05  # of the best hit's score, which every other needs
 # Scores fall as a collection grows, but the one right photo among a million is no less there.
 USUAL_SIZE, SIZE_SLOPE = 1000, 0.8
 
@@ -30,7 +30,8 @@ def good_hits(hits: list[Hit]) -> list[Hit]:
         needed = (
             POSSIBLE if len(wanted) > 1 or cue.kind != "text" else PRESENT_IN_BRIEF if cue.length <= BRIEF else PRESENT
         )
-        if np.isfinite(peaks).any() and 1 - np.prod(1 - calibrated(peaks + crowding)) < needed:
+        is_unlikely = np.isfinite(peaks).any() and 1 - np.prod(1 - calibrated(peaks + crowding)) < needed
+        if is_unlikely or (cue.kind == "text" and not cue.words and len(wanted) == 1):
             return []
-    least = min(POSSIBLE, TAIL * max(hit.score for hit in hits))
+    least = TAIL * max(hit.score for hit in hits)
     return [hit for hit in hits if hit.score >= least]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from sightword_engine import wordnet
-from sightword_engine.analysis import content_words, stem, term_key, terms, units
+from sightword_engine.analysis import content_words, stem, units
 from sightword_engine.arrays import Array, unit
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.generation import Generation, Place
@@ -19,6 +19,9 @@ from sightword_query.learned import taught_words
 
 LIKE_WEIGHT, UNLIKE_WEIGHT, TAUGHT_DISCOUNT = 1.0, -0.4, 0.85
 MAX_EXAMPLES = 200  # of a new tag, in a segment
+# Where examples are the whole query, their like is wanted, and not the texts that would describe them.
+LOOK_ALIKE = {"has_picture": {"1": -7, "size": -0.8, "picture": 1.5}}
+NEW_TAG = LOOK_ALIKE | {"has_lexical": {"1": -8, "all_words": 20, "all_names": 14}}
 TELLING_WORDS = 30  # of the marked texts
 READ_CHARACTERS = 20_000  # of each
 
@@ -35,11 +38,14 @@ def feedback_cues(
 ) -> list[Cue]:
     """Beside a `text` that many tagged pictures have taught, a few more examples count for little."""
     trust = 1 - TAUGHT_DISCOUNT * (text.tag_share * (not text.only_names) if text else 0)
-    return _centres(liked, generation, LIKE_WEIGHT * trust) + _centres(unliked, generation, UNLIKE_WEIGHT * trust**0.5)
+    wanted = _centres(liked, generation, LIKE_WEIGHT * trust)
+    if text is None and [cue.kind for cue in wanted] == ["image"]:
+        wanted = [replace(wanted[0], experts=LOOK_ALIKE)]
+    return wanted + _centres(unliked, generation, UNLIKE_WEIGHT * trust**0.5)
 
 
 def new_tag_cues(text: str, generation: Generation) -> tuple[str, list[Cue]]:
-    """Until a tag is learned, it stands for the look of its pictures. A name that nothing else has leaves the text."""
+    """Until a tag is learned, it stands for its words or the look of its pictures. A name then leaves the text."""
     cues, parts, lexicon = list[Cue](), generation.parts, wordnet.compiled()
     for tag in generation.contents.new_tags:
         own, wanted = units(text), [stem(unit.word) for unit in units(tag)]
@@ -47,17 +53,14 @@ def new_tag_cues(text: str, generation: Generation) -> tuple[str, list[Cue]]:
         typed = next((span for span in spans if [stem(unit.word) for unit in span] == wanted), None)
         if not typed or any(word.is_tag for word in taught_words(tag, generation.models.words)):
             continue
-        has_tag = has_value("tags", tag, parts)
-        tagged = [has_tag(part.segment) & part.alive for part in parts]
-        shown = [np.flatnonzero(rows & (part.segment.kinds == 3)) for part, rows in zip(parts, tagged, strict=True)]
-        if places := [(number, row) for number, rows in enumerate(shown) for row in rows[:MAX_EXAMPLES].tolist()]:
-            cues += _centres(places, generation, 1)
-            is_elsewhere = any(
-                (part.alive & ~rows)[postings.lookup(term_key(terms(tag)[0]))[0]].any()
-                for part, rows in zip(parts, tagged, strict=True)
-                for postings in (part.segment.words, part.segment.names)
-            )
-            if not is_elsewhere and not (lexicon and tag.islower() and all(map(lexicon.is_ordinary, tag.split()))):
+        has_tag, segments = has_value("tags", tag, parts), [part.segment for part in parts]
+        shown = (np.flatnonzero(has_tag(part.segment) & part.alive & (part.segment.kinds == 3)) for part in parts)
+        examples = [
+            (one, row) for one, rows in zip(segments, shown, strict=True) for row in rows[:MAX_EXAMPLES].tolist()
+        ]
+        if examples:
+            cues.append(replace(_centre("image", examples, generation), words=content_words(tag), experts=NEW_TAG))
+            if not (lexicon and tag.islower() and all(map(lexicon.is_ordinary, tag.split()))):
                 text = f"{text[: typed[0].start]} {text[typed[-1].stop :]}"
     return " ".join(text.split()), cues
 

@@ -60,7 +60,7 @@ class Searcher:
         """Those of every signal, or of one. None apply if the signal cannot read the cue."""
         if cue.subject:
             return {} if only else subject.EXPERTS
-        return self.weights[cue.kind].get(only or "all", {})
+        return cue.experts if cue.experts and not only else self.weights[cue.kind].get(only or "all", {})
 
     def log_odds(self, cues: list[Cue], evidence: list[dict[str, Array]], only: str | None) -> list[Array]:
         """Of each candidate, by each cue."""
