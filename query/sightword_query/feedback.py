@@ -36,12 +36,12 @@ def place_of(id: str, generation: Generation) -> Place:
 def feedback_cues(
     liked: Sequence[Place], unliked: Sequence[Place], text: Cue | None, generation: Generation
 ) -> list[Cue]:
-    """Beside a `text` that many tagged pictures have taught, a few more examples count for little."""
+    """Beside a `text` that many tagged pictures have taught, a few more examples count for little, and wrong ones less."""
     trust = 1 - TAUGHT_DISCOUNT * (text.tag_share * (not text.only_names) if text else 0)
     wanted = _centres(liked, generation, LIKE_WEIGHT * trust)
     if text is None and [cue.kind for cue in wanted] == ["image"]:
         wanted = [replace(wanted[0], experts=LOOK_ALIKE)]
-    return wanted + _centres(unliked, generation, UNLIKE_WEIGHT * trust**0.5)
+    return wanted + _centres(unliked, generation, UNLIKE_WEIGHT * trust**1.5)
 
 
 def new_tag_cues(text: str, generation: Generation) -> tuple[str, list[Cue]]:
