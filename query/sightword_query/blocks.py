@@ -1,10 +1,11 @@
 """Rows of a segment that are scored exactly."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from sightword_engine.arrays import Array, expand, sample
+from sightword_engine.arrays import Array, chunks, expand, sample
 from sightword_engine.store import vectors
 from sightword_engine.store.generation import Part
 from sightword_engine.store.vectors import Vectors
@@ -79,3 +80,19 @@ class Block:
     def latent(self) -> Comparable:
         """Places in the LSI space."""
         return Comparable(self.segment.latent, self.rows)
+
+
+def first_vectors(parts: Sequence[Part], places: Array, kind: str, dtype: str = "f4") -> tuple[Array, Array]:
+    """Among `places` (count, 2): the positions of those that have such vectors, and the first of each."""
+    stored = [getattr(part.segment, kind) for part in parts]
+    starts = np.full(len(places), -1)
+    for number, own in enumerate(stored):
+        rows = places[mine := places[:, 0] == number, 1]
+        starts[mine] = np.where(own.starts[rows] < own.starts[rows + 1], own.starts[rows], -1)
+    positions = np.flatnonzero(starts >= 0)
+    found = np.empty((len(positions), max(len(own.mean) for own in stored)), dtype)
+    for number in set(places[positions, 0].tolist()):
+        mine = np.flatnonzero(places[positions, 0] == number)
+        for some in chunks(len(mine)):
+            found[mine[some]] = stored[number].take(starts[positions[mine[some]]])
+    return positions, found

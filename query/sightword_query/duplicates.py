@@ -12,6 +12,7 @@ from sightword_engine.encoders.base import COLOURS, LOOK, PictureEncoding
 from sightword_engine.models.codebook import cluster, nearest
 from sightword_engine.store.generation import Part, Place
 from sightword_engine.store.records import Record
+from sightword_query.blocks import first_vectors
 
 NEAR = {"pictures": 0.89, "passages": 0.95, "latent": 0.95}  # the cosine from which two are compared closely
 SAME_LOOK, SAME_COLOURS = 0.8, 0.9  # place by place
@@ -34,7 +35,7 @@ class Duplicates:
         taken = np.zeros(len(places), bool)
         reads_text = any(len(part.segment.passages.codes) for part in self._parts)
         for kind in ("pictures", "passages" if reads_text else "latent"):
-            positions, vectors = self._first_vectors(places, kind)
+            positions, vectors = first_vectors(self._parts, places, kind, "f2")
             for first, near in _neighbours(vectors, NEAR[kind]):
                 leader, misses = int(positions[first]), 0
                 for other in () if taken[leader] else positions[near][~taken[positions[near]]].tolist():
@@ -44,20 +45,6 @@ class Duplicates:
                     elif (misses := misses + 1) >= PATIENCE:
                         break
         return {leader: sorted(leaders[leader]) for leader in sorted(leaders)}
-
-    def _first_vectors(self, places: Array, kind: str) -> tuple[Array, Array]:
-        """The positions of the documents that have such a vector, and those vectors."""
-        stored = [getattr(part.segment, kind) for part in self._parts]
-        starts = np.full(len(places), -1)
-        for number, own in enumerate(stored):
-            rows = places[mine := places[:, 0] == number, 1]
-            starts[mine] = np.where(own.starts[rows] < own.starts[rows + 1], own.starts[rows], -1)
-        positions = np.flatnonzero(starts >= 0)
-        vectors = np.empty((len(positions), max(len(own.mean) for own in stored)), "f2")
-        for number in set(places[positions, 0].tolist()):
-            mine = places[positions, 0] == number
-            vectors[mine] = stored[number].take(starts[positions[mine]])
-        return positions, vectors
 
     def _are_copies(self, first: Place, second: Place) -> bool:
         """A picture is judged by itself, whatever its caption; anything else by its text, and its pictures."""

@@ -36,7 +36,7 @@ def place_of(id: str, generation: Generation) -> Place:
 def feedback_cues(
     liked: Sequence[Place], unliked: Sequence[Place], text: Cue | None, generation: Generation
 ) -> list[Cue]:
-    """Beside a `text` that many tagged pictures have taught, a few more examples count for little, and wrong ones less."""
+    """Beside a `text` that many tags have taught, a few more examples count for little, and wrong ones for less."""
     trust = 1 - TAUGHT_DISCOUNT * (text.tag_share * (not text.only_names) if text else 0)
     wanted = _centres(liked, generation, LIKE_WEIGHT * trust)
     if text is None and [cue.kind for cue in wanted] == ["image"]:

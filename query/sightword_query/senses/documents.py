@@ -9,7 +9,7 @@ from sightword_engine.analysis import term_key, term_keys
 from sightword_engine.arrays import Array, expand, find, sample
 from sightword_engine.store.generation import Part, Place
 from sightword_engine.store.records import Record
-from sightword_query.blocks import Block
+from sightword_query.blocks import Block, first_vectors
 from sightword_query.cues import Probe
 from sightword_query.evidence import Candidates
 from sightword_query.senses import model
@@ -25,7 +25,7 @@ def holding(parts: Sequence[Part], terms: Sequence[str], limit: int) -> list[Pla
             own = part.segment.words.lookup(term_key(term))[0]
             rows = own if rows is None else np.intersect1d(rows, own, assume_unique=True)
         if rows is not None and len(rows):
-            rows = rows[part.alive[rows]]
+            rows = rows[part.alive[rows]] if part.gone else rows
             places += [(number, row) for row in rows[sample(len(rows), limit)].tolist()]
     return [places[chosen] for chosen in sample(len(places), limit)]
 
@@ -56,11 +56,9 @@ class Documents:
 
     def first_vectors(self, kind: str) -> Array:
         """Each document's first picture or passage; zero if it has none."""
-        stored = [getattr(self._parts[number].segment, kind) for number, _ in self.places]
-        vectors = np.zeros((len(self), max(len(own.mean) for own in stored)), "f4")
-        for position, (own, (_, row)) in enumerate(zip(stored, self.places, strict=True)):
-            if own.starts[row] < own.starts[row + 1]:
-                vectors[position] = own.take(own.starts[row : row + 1])
+        positions, found = first_vectors(self._parts, np.array(self.places), kind)
+        vectors = np.zeros((len(self), found.shape[1]), "f4")
+        vectors[positions] = found
         return vectors
 
     def have(self, weights: dict[str, float]) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sightword_engine.analysis import STOP_WORDS, spelled_words, stem, terms, words
+from sightword_engine.analysis import STOP_WORDS, stem, terms, words
 from sightword_engine.arrays import Array, unit
 from sightword_query.senses.documents import Documents
 from sightword_query.senses.inventory import Candidate, Encode, Inventory
@@ -42,7 +42,7 @@ def likeness(documents: Documents, inventory: Inventory) -> Array:
     # The three measures differ in level, which alone would part the pictures from the texts.
     measures, apart = pictured[:, None].astype(int) + pictured, ~np.eye(len(documents), dtype=bool)
     overall = result[apart].mean() if apart.any() else 0
-    for measure in np.unique(measures[apart]):
+    for measure in np.flatnonzero(np.bincount(measures[apart])):
         result[measures == measure] += overall - result[apart & (measures == measure)].mean()
     return result
 
@@ -121,13 +121,9 @@ def _telling_words(word: str, documents: Documents, members: Array) -> list[str]
     skipped = set(terms(word))
     spellings: dict[str, str] = {}
     inside, outside = Counter[str](), Counter[str]()
-    for position, record in enumerate(documents.records):
-        own = {
-            stem(part): part
-            for part, _ in spelled_words(record.text[:2000])
-            if part not in STOP_WORDS and part.isalpha()
-        }
-        (inside if position in members else outside).update(term for term in own if term not in skipped)
+    for is_member, record in zip(np.isin(np.arange(len(documents)), members), documents.records, strict=True):
+        own = {stem(part): part for part in words(record.text[:2000]) if part not in STOP_WORDS and part.isalpha()}
+        (inside if is_member else outside).update(term for term in own if term not in skipped)
         spellings |= own
     lead = {
         term: count / len(members) - outside[term] / max(len(documents) - len(members), 1)
