@@ -10,7 +10,7 @@ from sightword_engine.store.generation import Generation, Place
 from sightword_engine.store.records import Record
 from sightword_query import syntax
 from sightword_query.cues import Cue, image_cue, mixed_cues, text_cue
-from sightword_query.feedback import feedback_cues, new_tag_cues, place_of
+from sightword_query.feedback import new_tag_cues, place_of, with_feedback
 from sightword_query.filters import narrowed
 from sightword_query.hits import Context, Hits
 from sightword_query.options import Options, Query, as_query
@@ -92,7 +92,8 @@ def ask(handle: Handle, searcher: Searcher, query: Query, options: Options, *, b
         raise SightwordError(f"A sense needs its word. Add it to the query: {options.sense.partition('.')[0]}")
 
     liked, unliked = ([place_of(id, generation) for id in ids] for ids in (options.like, options.unlike))
-    cues += feedback_cues(liked, unliked, text_cues[0] if main else None, generation)
+    main_cue, feedback = with_feedback(liked, unliked, text_cues[0] if main else None, generation)
+    cues, text_cues = cues + feedback, [main_cue, *text_cues[1:]] if main_cue else text_cues
     pictures, own_pictures = list[PictureEncoding](), list[Place]()
     for image, weight in ((image, weight) for part, weight in parts for image in part.pictures):
         digest, encoding = handle.encode_picture(image, bulk=bulk)

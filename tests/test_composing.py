@@ -115,3 +115,12 @@ def test_bad_parts_are_explained(sample, options, message):
 
 def test_punctuation_alone_matches_nothing_well(sample):
     assert not sample.search("???").matches_well
+
+
+def test_beside_a_well_taught_word_a_right_example_lifts_its_neighbours(index, monkeypatch):
+    monkeypatch.setattr("sightword_query.feedback._taught_share", lambda *_: 1)
+    index.sync(CORPUS / "corpus.jsonl")
+    before, after = (
+        {hit.id: hit.score for hit in index.search("snow", top=99, like=like)} for like in ([], "toy-meadow")
+    )
+    assert after["toy-beach"] / before["toy-beach"] > 1.5 * after["cat"] / before["cat"]

@@ -1,6 +1,6 @@
 """The parts of a query, in the forms that the signals compare."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,6 +41,7 @@ class Cue:
     only_names: bool = False
     weight: float = 1  # beside the query's other cues; below zero for something to avoid
     subject: Subject | None = None
+    liked: Sequence[Probe] = ()  # pictures, whose neighbours gain log-odds
     experts: Experts | None = None  # in the place of the fitted ones
     bare_only: bool = False  # whether it judges only the pictures without text
 

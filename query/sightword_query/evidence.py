@@ -82,6 +82,12 @@ def gather(cue: Cue, candidates: Candidates, matches: list[Columns]) -> dict[str
         return evidence | {"has_any": np.ones(len(candidates.rows), bool)}
     evidence["brief"] = np.array(1 / cue.length, "f4")
     evidence["wordy"] = 1 - evidence["brief"]
+    if cue.liked:
+        nearest = [
+            np.max(own, axis=0)
+            for own in zip(*(candidates.measured("pictures", one) for one in cue.liked), strict=True)
+        ]
+        evidence["lift"] = _or_zero(nearest[0] - np.nanmean(nearest[1]))
     return evidence | _embedding(cue, candidates) | _lsi(cue, candidates) | _words(cue, evidence)
 
 

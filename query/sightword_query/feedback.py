@@ -13,11 +13,13 @@ from sightword_engine.arrays import Array, unit
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.generation import Generation, Place
 from sightword_engine.store.segment import Segment, id_term
-from sightword_query.cues import Cue, vector_cue
+from sightword_query.cues import Cue, Probe, vector_cue
 from sightword_query.filters import has_value
 from sightword_query.learned import taught_words
 
-LIKE_WEIGHT, UNLIKE_WEIGHT, TAUGHT_DISCOUNT = 1.0, -0.4, 0.85
+LIKE_WEIGHT, UNLIKE_WEIGHT = 1.0, -0.4
+MANY = 10  # tagged pictures
+LIFT, NEAREST = 4.5, 32  # log-odds for a unit of cosine to the nearest of so many right pictures
 MAX_EXAMPLES = 200  # of a new tag, in a segment
 # Where examples are the whole query, their like is wanted, and not the texts that would describe them.
 LOOK_ALIKE = {"has_picture": {"1": -7, "size": -0.8, "picture": 1.5}}
@@ -33,15 +35,30 @@ def place_of(id: str, generation: Generation) -> Place:
     return places[0]
 
 
-def feedback_cues(
+def with_feedback(
     liked: Sequence[Place], unliked: Sequence[Place], text: Cue | None, generation: Generation
-) -> list[Cue]:
-    """Beside a `text` that many tags have taught, a few more examples count for little, and wrong ones for less."""
-    trust = 1 - TAUGHT_DISCOUNT * (text.tag_share * (not text.only_names) if text else 0)
-    wanted = _centres(liked, generation, LIKE_WEIGHT * trust)
+) -> tuple[Cue | None, list[Cue]]:
+    """The query's text, and further cues.
+
+    Where many tagged pictures have taught the text, a few more cannot outweigh them. Right ones then only lift
+    their nearest neighbours, and wrong ones say nothing new.
+    """
+    taught = _taught_share(text, generation) if text and (liked or unliked) else 0
+    wanted = _centres(liked, generation, LIKE_WEIGHT * (1 - taught))
     if text is None and [cue.kind for cue in wanted] == ["image"]:
         wanted = [replace(wanted[0], experts=LOOK_ALIKE)]
-    return wanted + _centres(unliked, generation, UNLIKE_WEIGHT * trust**1.5)
+    if text and taught:
+        pictures = (generation.parts[number].segment.pictures.of_document(row)[:1] for number, row in liked[:NEAREST])
+        text = replace(text, liked=[Probe(LIFT * taught * vector) for own in pictures for vector in own])
+    cues = wanted + _centres(unliked, generation, UNLIKE_WEIGHT * (1 - taught))
+    return text, [cue for cue in cues if cue.weight]
+
+
+def _taught_share(text: Cue, generation: Generation) -> float:
+    words = generation.models.words
+    if not (words and text.taught) or text.only_names:
+        return 0
+    return text.tag_share * min(1, max(int(words.vocabulary.counts[word.number]) for word in text.taught) / MANY)
 
 
 def new_tag_cues(text: str, generation: Generation) -> tuple[str, list[Cue]]:

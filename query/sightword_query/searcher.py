@@ -66,6 +66,7 @@ class Searcher:
         """Of each candidate, by each cue."""
         return [
             np.where(cue.bare_only & own["has_text"], -np.inf, fusion.log_odds(self.experts(cue, only), own))
+            + own.get("lift", 0)
             for cue, own in zip(cues, evidence, strict=True)
         ]
 
