@@ -2,6 +2,7 @@
 
 LanceDB gets the library's texts, and one vector for each document: its picture's, or else its text's. Each side's
 recall is against its own exhaustive search. Each of LanceDB's indexes is searched harder until it matches Sightword's.
+Set LANCEDB_LOG=error, or its time includes a warning for each query.
 """
 
 from collections.abc import Iterator
@@ -23,8 +24,7 @@ from sightword_engine.encoders.siglip.runtime import Siglip
 from timing import calls_in_turn
 
 QUERIES, CHECKED = 200, 50
-SETTINGS = {
-    "IVF_PQ": [{}, *({"nprobes": probes, "refine_factor": 4 * probes} for probes in (5, 10, 20, 40))],
+SETTINGS = {  # its default, IVF_PQ, is several times slower than these at such a recall
     "IVF_RQ": [{"nprobes": probes, "refine_factor": 5} for probes in (5, 10, 20, 40, 80, 160)],
     "IVF_HNSW_SQ": [{"ef": ef, "refine_factor": 2} for ef in (40, 100, 300, 1000)],
 }

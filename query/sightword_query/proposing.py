@@ -22,7 +22,8 @@ CANDIDATES = {"pictures": 200, "passages": 80, "latent": 100, "words": 80, "pred
 # More are needed in a larger segment, and for a brief query, which many documents fit about as well.
 USUAL_SIZE, SIZE_POWER, BRIEF_DEPTH = 100_000, 0.55, 3
 # Vectors in the cells nearest to a query. A text lies far from all pictures, so its cells say less about them.
-SCANNED_OWN_KIND, SCANNED_OTHER_KIND = 25_000, 120_000
+SCANNED_OWN_KIND, SCANNED_OTHER_KIND = 12_000, 36_000
+SCAN_POWER = 1.3  # by which they grow with the candidates
 FEW_ALLOWED = 1000  # documents, which are all scored
 READ_POSTINGS = 20_000  # of a query's rarest words
 BRIEF = 3  # words. In a longer query, neither a taught word nor having every word brings a hit of its own
@@ -94,7 +95,7 @@ class Proposer:
 
     def _nearest(self, name: str, direction: Array, scanned: float, among: Among, times: int = 1) -> Array:
         count, (bitmap, share) = self._wanted(name) * times, among
-        scanned *= (count / CANDIDATES[name]) ** 0.5 / share
+        scanned *= (count / CANDIDATES[name]) ** SCAN_POWER / share
         found: Array = getattr(self._segment, name).nearest(direction, count, scanned, bitmap)
         return found
 

@@ -41,7 +41,7 @@ class Backend:
 
     def __init__(self, index: Index, access: Access) -> None:
         self.index, self.access, self.previews = index, access, Previews(index.path)
-        self.searching = Pool(cores() + 1)  # one more fills in while another waits for the interpreter
+        self.searching = Pool(cores())
         self.drawing, self.reading = Pool(cores()), Pool(max(cores(), 4))
         self.writing = Pool(1, initializer=lambda: give_way(threading.get_native_id()))
         self._learning: set[asyncio.Task[None]] = set()
