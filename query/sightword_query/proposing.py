@@ -20,7 +20,7 @@ Among = tuple[Array | None, float]  # a bitmap of rows, and their share of the s
 
 CANDIDATES = {"pictures": 200, "passages": 80, "latent": 100, "words": 80, "predictions": 200}  # for a first page
 # More are needed in a larger segment, and for a brief query, which many documents fit about as well.
-USUAL_SIZE, SIZE_POWER, BRIEF_DEPTH = 100_000, 0.55, 3
+USUAL_SIZE, SIZE_POWER, BRIEF_DEPTH = 100_000, 0.75, 3
 # Vectors in the cells nearest to a query. A text lies far from all pictures, so its cells say less about them.
 SCANNED_OWN_KIND, SCANNED_OTHER_KIND = 12_000, 36_000
 SCAN_POWER = 1.3  # by which they grow with the candidates

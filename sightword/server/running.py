@@ -5,6 +5,7 @@ import secrets
 import socket
 import sys
 from contextlib import suppress
+from typing import Any
 from urllib.parse import quote
 
 import uvicorn
@@ -27,7 +28,7 @@ class _Http(HttpToolsProtocol):
 
     _gathered = 0  # bytes since the last piece of a body
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:
         self._gathered += len(data)
         super().data_received(data)
         if self._gathered > limits.HEADER_BYTES and not self.transport.is_closing():
