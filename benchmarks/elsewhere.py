@@ -3,22 +3,20 @@
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from common import report
 from sightword_engine.parallel import cores
-
-SIGHTWORD = [sys.executable, "-m", "sightword"]
+from timing import SIGHTWORD
 
 
 def measure(name: str, photos: Path, options: list[str]) -> None:
     """From an empty index, with loading the model and publishing."""
     with tempfile.TemporaryDirectory() as index:
         started = time.perf_counter()
-        output = subprocess.check_output([*SIGHTWORD, "index", str(photos), "--index", index, "--json", *options])
+        output = subprocess.check_output([SIGHTWORD, "index", str(photos), "--index", index, "--json", *options])
         seconds = time.perf_counter() - started
     added = json.loads(output)["added"]
     report(f"index {name}, photos a second", added / seconds, f"{added:,} photos")
@@ -34,7 +32,7 @@ def main() -> None:
     arguments = parser.parse_args()
     encoder = ["--encoder", arguments.encoder]
     with tempfile.TemporaryDirectory() as index:
-        subprocess.run([*SIGHTWORD, "prepare", "--index", index, *encoder], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([SIGHTWORD, "prepare", "--index", index, *encoder], check=True, stdout=subprocess.DEVNULL)
     measure("as usual", arguments.photos, encoder)
     for device in arguments.device:
         measure(f"--device {device}", arguments.photos, [*encoder, "--device", device])

@@ -10,7 +10,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -24,12 +23,12 @@ from urllib.parse import quote
 from common import read_jsonl, report
 from sightword import Index
 from sightword_engine.parallel import in_parallel
+from timing import SIGHTWORD
 
 CLIENTS = 32
 ROUNDS = 5  # in which the two sides of a comparison take turns, since a machine's speed drifts
 PROBES = 4  # documents that are always rewritten together, so that a mix of their versions is a torn result
 TOKEN = "benchmark"
-SIGHTWORD = sys.executable, "-m", "sightword"
 
 Call = Callable[..., Awaitable[Any]]
 
@@ -69,7 +68,7 @@ class Server:
 @contextmanager
 def serving(index: Path) -> Iterator[Server]:
     """The real command."""
-    command = [*SIGHTWORD, "serve", "--port", "0", "--token", TOKEN, "--index", str(index)]
+    command = [SIGHTWORD, "serve", "--port", "0", "--token", TOKEN, "--index", str(index)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
@@ -145,7 +144,7 @@ async def during_indexing(server: Server, index: Index, texts: list[str], photos
         for version in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count(1)):
             for number, photo in enumerate(itertools.islice(batches, 20)):  # the ending makes it new to the index
                 (folder / f"{version}-{number}.jpg").write_bytes(photo.read_bytes() + b"%d" % version)
-            command = *SIGHTWORD, "index", folder, "--index", index.path
+            command = SIGHTWORD, "index", folder, "--index", index.path
             indexer = await asyncio.create_subprocess_exec(*command, stdout=subprocess.DEVNULL)
             if await indexer.wait():
                 errors.append(RuntimeError("indexing failed"))

@@ -27,11 +27,12 @@ def good_hits(hits: list[Hit]) -> list[Hit]:
         pair for pair in zip(context.cues, context.peaks, strict=True) if pair[0].weight > 0 and not pair[0].subject
     ]
     for cue, peaks in wanted:
-        needed = (
-            POSSIBLE if len(wanted) > 1 or cue.kind != "text" else PRESENT_IN_BRIEF if cue.length <= BRIEF else PRESENT
-        )
-        is_unlikely = np.isfinite(peaks).any() and 1 - np.prod(1 - calibrated(peaks + crowding)) < needed
-        if is_unlikely or (cue.kind == "text" and not cue.words and len(wanted) == 1):
+        needed = POSSIBLE
+        if len(wanted) == 1 and cue.kind == "text":
+            if not cue.words:
+                return []
+            needed = PRESENT_IN_BRIEF if cue.length <= BRIEF else PRESENT
+        if np.isfinite(peaks).any() and 1 - np.prod(1 - calibrated(peaks + crowding)) < needed:
             return []
     least = TAIL * max(hit.score for hit in hits)
     return [hit for hit in hits if hit.score >= least]

@@ -99,6 +99,8 @@ def best_region(picture: PictureEncoding, context: Context, encoder: Encoder) ->
 
 def _using(experts: fusion.Experts, columns: tuple[str, ...]) -> fusion.Experts:
     return {
-        applies: {name: weight for name, weight in weights.items() if not set(name.split("*")).isdisjoint(columns)}
+        applies: {
+            name: weight for name, weight in weights.items() if not set(fusion.factors_of(name)).isdisjoint(columns)
+        }
         for applies, weights in experts.items()
     }

@@ -12,7 +12,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array, largest
 from sightword_query.experts import SIGNED
-from sightword_query.fusion import Experts
+from sightword_query.fusion import Experts, factors_of
 
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
 TOP_HEAVY = 0.5  # 0 would be the plain softmax loss, which is led by answers that rank too low to matter
@@ -128,7 +128,7 @@ def fit(
 
 def _feature(name: str, evidence: Mapping[str, Array]) -> Array:
     """The column that a weight of this name multiplies."""
-    return np.asarray(math.prod(evidence[factor] for factor in name.split("*") if factor != "1"), "f4")
+    return np.asarray(math.prod(evidence[factor] for factor in factors_of(name)), "f4")
 
 
 def _spreads(design: Array) -> Array:

@@ -35,7 +35,7 @@ def read_weights(tuned: bytes = b"") -> Weights:
 
 def columns_of(experts: Experts) -> set[str]:
     """The names of the evidence that they weigh."""
-    return {factor for weights in experts.values() for name in weights for factor in _factors(name)}
+    return {factor for weights in experts.values() for name in weights for factor in factors_of(name)}
 
 
 def log_odds(experts: Experts, evidence: Mapping[str, Array]) -> Array:
@@ -48,10 +48,11 @@ def log_odds(experts: Experts, evidence: Mapping[str, Array]) -> Array:
         scales: dict[tuple[str, ...], float] = {}
         for name, scale in weights.items() if evidence[applies].any() else ():
             varying: tuple[str, ...] = ()
-            for factor in _factors(name):
-                scale, varying = (
-                    (scale * numbers[factor], varying) if factor in numbers else (scale, (*varying, factor))
-                )
+            for factor in factors_of(name):
+                if factor in numbers:
+                    scale *= numbers[factor]
+                else:
+                    varying += (factor,)
             if scale:
                 scales[varying] = scales.get(varying, 0) + scale
         opinion = np.full(len(total), scales.pop((), 0), "f4")
@@ -64,5 +65,6 @@ def log_odds(experts: Experts, evidence: Mapping[str, Array]) -> Array:
 
 
 @lru_cache(1024)
-def _factors(name: str) -> list[str]:
+def factors_of(name: str) -> list[str]:
+    """The columns whose product a weight of this name multiplies."""
     return [factor for factor in name.split("*") if factor != "1"]

@@ -73,7 +73,7 @@ class Proposer:
             if len(rows := rows[self._allowed[rows]]) <= self._wanted("pictures"):
                 yield rows
             else:  # such documents lie near the query, so no more cells are needed
-                yield from self._by_vectors(cue, (np.packbits(marked(self._segment, [rows]), bitorder="little"), 1))
+                yield from self._by_vectors(cue, (_bitmap(marked(self._segment, [rows])), 1))
 
     def _by_blend(self, cues: Sequence[Cue]) -> Iterator[Array]:
         """What fits every part of a query may be far down the list of each."""
@@ -122,9 +122,12 @@ class Proposer:
 
     @cached_property
     def _among_allowed(self) -> Among:
-        return None if self._is_open else np.packbits(self._allowed, bitorder="little"), self._count / len(
-            self._allowed
-        )
+        return None if self._is_open else _bitmap(self._allowed), self._count / len(self._allowed)
+
+
+def _bitmap(marks: Array) -> Array:
+    """As FAISS reads one."""
+    return np.packbits(marks, bitorder="little")
 
 
 def _best(rows: Array, scores: Array, count: int) -> Array:

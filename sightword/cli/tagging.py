@@ -43,9 +43,10 @@ def tag(
         else:
             _list(index, name, export=export)
             return
-        print_json(done) if export else print(
-            *(f"{verb.title()} {count:,}." for verb, count in done.items()), flush=True
-        )
+        if export:
+            print_json(done)
+        else:
+            print(*(f"{verb.title()} {count:,}." for verb, count in done.items()), flush=True)
 
 
 def _list(index: Index, name: str | None, *, export: bool) -> None:
@@ -54,7 +55,10 @@ def _list(index: Index, name: str | None, *, export: bool) -> None:
     for tag, id in ((tag, id) for tag, ids in taught.items() for id in ids):
         tags.setdefault(id, []).append(tag)
     for id, own in sorted(tags.items()):
-        print_json({"id": id, "tags": own}) if export else print(printable(f"{id}  {', '.join(own)}"))
+        if export:
+            print_json({"id": id, "tags": own})
+        else:
+            print(printable(f"{id}  {', '.join(own)}"))
     if not tags:
         print("Nothing has been named so. Give a name with: sightword tag NAME ID...", file=sys.stderr)
 
