@@ -28,6 +28,11 @@ class Record:
         """Title, tags and text."""
         return full_text(self.document.title, self.document.text, self.document.tags)
 
+    @property
+    def file(self) -> str | None:
+        """The file that it was read from. A row or an added document has none, whatever its id looks like."""
+        return self.document.id if self.names else None
+
     def searchable_terms(self) -> dict[str, list[str]]:
         """The terms of the text, the title and the names, in order."""
         return {"text": terms(self.text), "title": terms(self.document.title), "names": name_terms(self.names)}
