@@ -20,6 +20,20 @@ class UnreadableError(SightwordError):
 
 
 @contextmanager
+def blamed_on(place: object) -> Iterator[None]:
+    """Whatever goes wrong while `place` is read costs only `place`."""
+    try:
+        yield
+    except SightwordError:
+        raise
+    except MemoryError as error:
+        raise UnreadableError(place, "there is not enough memory to read it; free some, or exclude it") from error
+    except Exception as error:
+        cause = f"it could not be read ({type(error).__name__}: {error}); save it anew, or exclude it"
+        raise UnreadableError(place, cause) from error
+
+
+@contextmanager
 def storage_errors(folder: Path) -> Iterator[None]:
     """Turn what a disk or SQLite can raise into a message about `folder`."""
     try:
