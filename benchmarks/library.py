@@ -14,9 +14,9 @@ import numpy as np
 from common import Workbench
 from sightword import Document, EncodedPicture, Index
 from sightword_engine.arrays import Array, chunks, unit
-from sightword_engine.store.catalog import ADDED
 from sightword_engine.store.encodings import pack_picture, pack_text, text_digest
 from sightword_engine.store.records import Record
+from sightword_engine.store.sources import ADDED
 
 FURTHER_CAPTIONS = 2000
 PULL = 0.5

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from sightword_engine import wordnet
@@ -20,7 +21,9 @@ from sightword_engine.parallel import query_threads
 from sightword_engine.reporting import Reporter
 from sightword_engine.store import catalog, generation
 from sightword_engine.store.catalog import Catalog
+from sightword_engine.store.database import copy_at_once
 from sightword_engine.store.encodings import Encodings, unpack_picture
+from sightword_engine.store.stamps import file_stamp
 from sightword_query import fusion
 from sightword_query.searcher import Searcher
 from sightword_query.senses.reader import Resources, SenseReader
@@ -49,6 +52,8 @@ class Handle:
         self._encoders: dict[tuple[int, str | None], Encoder] = {}
         self._searcher: Searcher | None = None
         self._state = b"", b""  # of the files that the searcher was made from
+        self._agreed = ""  # the stamp of the catalog when those were last compared with it
+        self._migrated_copy: TemporaryDirectory[str] | None = None  # of a catalog that cannot be written to
         self._sense_reader: SenseReader | None = None
         self._searches: list[int] = []  # the threads that are searching
         self._lock = threading.RLock()
@@ -66,8 +71,27 @@ class Handle:
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
         """The catalog, for reading."""
-        with storage_errors(self.folder), closing(Catalog(self.folder)) as opened:
+        with storage_errors(self.folder), closing(self._open_catalog()) as opened:
             yield opened
+
+    def _open_catalog(self) -> Catalog:
+        """An index of an earlier format is migrated first; on a read-only disk, only for this process."""
+        with suppress(catalog.OldFormatError):
+            return Catalog(self.folder)
+        from sightword_engine.store.lock import write_lock
+        from sightword_engine.store.migrations import migrate
+
+        if os.access(self.folder, os.W_OK):
+            with write_lock(self.folder, self.reporter):
+                migrate(self.folder)
+            return Catalog(self.folder)
+        with self._lock:
+            if self._migrated_copy is None:
+                copy = TemporaryDirectory(prefix="sightword-", ignore_cleanup_errors=True)
+                copy_at_once(self.folder / catalog.FILE, Path(copy.name) / catalog.FILE)
+                migrate(Path(copy.name))
+                self._migrated_copy = copy
+            return Catalog(Path(self._migrated_copy.name))
 
     @contextmanager
     def jobs(self, cluster: str | None) -> Iterator["Jobs | None"]:
@@ -82,13 +106,13 @@ class Handle:
             yield ClusterJobs(self._encoder(1, None), client, self.choice(), self._device)
 
     @contextmanager
-    def writer(self, jobs: "Jobs | None" = None) -> Iterator["Writer"]:
+    def writer(self, jobs: "Jobs | None" = None, *, wait: bool = True) -> Iterator["Writer"]:
         """The write lock and the stores. The index is created if need be."""
         from sightword_indexer.writer import open_writer
 
         with storage_errors(self.folder):
             encoder = jobs.encoder if jobs else self.encoder(bulk=True)
-            with open_writer(self.folder, self.choice(), encoder, self.reporter, jobs) as writer:
+            with open_writer(self.folder, self.choice(), encoder, self.reporter, jobs, wait=wait) as writer:
                 yield writer
 
     def choice(self) -> EncoderChoice:
@@ -135,16 +159,51 @@ class Handle:
             require_device(self._device)
 
     def searcher(self) -> Searcher:
-        """A searcher of the newest generation."""
+        """A searcher of the newest generation, which agrees with the catalog unless a writer is at work."""
         with storage_errors(self.folder), self._lock:
-            tuned = self.folder / fusion.TUNED_FILE
-            state = generation.signature(self.folder), tuned.read_bytes() if tuned.is_file() else b""
-            if self._searcher is None or self._state != state:
-                with self.catalog() as opened:  # says so if there is no index, or one of a newer format
-                    if opened.encoder().key != self.choice().key:  # deleted and made anew
-                        self.release()
-                self._searcher, self._state = Searcher(self._generation(), fusion.read_weights(state[1])), state
+            stamp = file_stamp(self.folder / catalog.FILE)
+            if self._searcher is None or self._state != self._read_state():
+                self._searcher, self._agreed = self._newest(), ""
+            if self._agreed != stamp and not (self._agreed and self._is_being_written()):
+                self._searcher, self._agreed = self._agreeing(self._searcher, stamp)
             return self._searcher
+
+    def _read_state(self) -> tuple[bytes, bytes]:
+        tuned = self.folder / fusion.TUNED_FILE
+        return generation.signature(self.folder), tuned.read_bytes() if tuned.is_file() else b""
+
+    def _newest(self) -> Searcher:
+        with self.catalog() as opened:  # says so if there is no index, or one of a newer format
+            if opened.encoder().key != self.choice().key:  # deleted and made anew
+                self.release()
+        state = self._read_state()
+        searcher = Searcher(self._generation(), fusion.read_weights(state[1]))
+        self._state = state
+        return searcher
+
+    def _agreeing(self, searcher: Searcher, stamp: str) -> tuple[Searcher, str]:
+        """A write that was cut short, or a file that was put back, leaves the search files at another revision."""
+        contents = searcher.generation.contents
+        with self.catalog() as opened:
+            if (contents.encoder, contents.revision) == (opened.encoder().key, opened.revision()):
+                return searcher, stamp
+        if self._is_being_written():
+            return searcher, "not yet"
+        try:
+            self.reporter.note("Bringing the search files up to date with the catalog.")
+            with self.writer(wait=False) as writer:
+                writer.publisher.publish(refit_up_to=0)
+            return self._newest(), stamp
+        except SightwordError as error:
+            if not isinstance(error.__cause__, TimeoutError):  # a writer has just begun, and will see to it
+                self.reporter.warn(f"The latest changes cannot be made searchable. {error}")
+            with self.catalog() as opened:
+                return Searcher(searcher.generation.limited_to(opened.revisions()), searcher.weights), stamp
+
+    def _is_being_written(self) -> bool:
+        from sightword_engine.store.lock import is_locked
+
+        return is_locked(self.folder)
 
     def sense_reader(self, searcher: Searcher | None = None) -> SenseReader:
         """Reads senses in the searcher's generation, the newest one, or an empty one if there is no index."""

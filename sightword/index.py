@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sightword.handle import Handle
 from sightword.searching import Searching
@@ -16,7 +16,11 @@ from sightword_engine.encoders import EncoderChoice
 from sightword_engine.files import cache_folder
 from sightword_engine.reporting import Reporter
 from sightword_engine.store.encodings import text_digest
+from sightword_engine.store.marks import by_name
 from sightword_engine.store.reports import SyncReport
+
+if TYPE_CHECKING:
+    from sightword_indexer.writer import Preview
 
 
 class Index(Searching, Upkeep, Words, Senses):
@@ -84,22 +88,36 @@ class Index(Searching, Upkeep, Words, Senses):
         back the documents that `remove` took out of this source. `cluster` is the address of a Dask
         scheduler whose workers decode and encode.
         """
-        from sightword_indexer.survey import survey
+        from sightword_indexer.survey import first_survey, survey
         from sightword_indexer.sync import Sync
 
         options = {"exclude": [exclude] if isinstance(exclude, str) else exclude, "columns": columns, "ocr": ocr}
         given = {name: value for name, value in options.items() if value is not None}
         with self._handle.jobs(cluster) as jobs:
-            with self._handle.catalog() if self._handle.exists() else nullcontext() as catalog:
-                listing = survey(source, given, catalog)
+            listing = None if self._handle.exists() else first_survey(source, given)  # a bad source creates nothing
             with self._handle.writer(jobs) as writer:
+                if listing is None or writer.catalog.revision():
+                    listing = survey(source, given, writer.catalog)
                 return Sync(writer, listing).run(force=force, restore=restore)
 
-    def add(self, documents: Document | Iterable[Document]) -> None:
-        """Add documents, replacing by id. They are searchable on return. If one is bad, none is added."""
+    def add(self, documents: Document | Iterable[Document], *, keep_copies: bool = False) -> None:
+        """Add documents, replacing by id. They are searchable on return. If one is bad, none is added.
+
+        With `keep_copies`, a small copy is kept of each picture that has no file, as of an upload to the server.
+        """
         with self._handle.writer() as writer:
-            writer.add([documents] if isinstance(documents, Document) else documents)
-        self._refit_deferred = True
+            self._refit_deferred = True
+            writer.add([documents] if isinstance(documents, Document) else documents, _preview(keep_copies))
+
+    def update(self, id: str, *, keep_copies: bool = False, **changes: Any) -> None:
+        """Change the `title`, `text`, `tags`, `image` or `fields` of a document that was added.
+
+        `fields` are merged into those that it has, and a value of None deletes one.
+        """
+        self._require()
+        with self._handle.writer() as writer:
+            self._refit_deferred = True
+            writer.update(str(id), changes, _preview(keep_copies))
 
     def remove(self, ids: str | Iterable[str]) -> int:
         """Remove documents, and count those that there were. Later syncs do not bring them back."""
@@ -124,11 +142,37 @@ class Index(Searching, Upkeep, Words, Senses):
 
     def taught(self) -> dict[str, list[str]]:
         """Each name that `tag` has given, with the ids of its documents."""
-        taught: dict[str, list[str]] = {}
         with self._handle.catalog() as catalog:
-            for row in (row for row in catalog.tags.all() if not row.waiting):
-                taught.setdefault(row.tag, []).append(row.id)
-        return taught
+            return by_name(catalog.marks.tags(waiting=False))
+
+    def export_tags(self) -> list[dict[str, Any]]:
+        """A row with `id` and `tags` for each file or document that `tag` has named, even if it cannot be found now."""
+        from sightword_indexer.marks.exchange import export_tags
+
+        with self._handle.catalog() as catalog:
+            return export_tags(catalog)
+
+    def import_tags(self, rows: Iterable[Mapping[str, Any]] | str | os.PathLike[str]) -> int:
+        """Give the tags of an export, or of a file that holds one, wherever its files are now. Counts the new ones.
+
+        The tags of a file that is not in the index wait for it.
+        """
+        from sightword_indexer.marks.exchange import rows_of
+
+        before = sum(map(len, self.taught().values()))
+        with self._handle.writer() as writer:
+            self._refit_deferred = True
+            sources = writer.import_tags(rows_of(rows))
+        for source in sources:
+            self.sync(source.location)
+        return sum(map(len, self.taught().values())) - before
+
+    def id_of(self, name: str | os.PathLike[str]) -> str:
+        """The id that a name stands for: itself, or that of the file which it is a path to, through any links."""
+        from sightword_indexer.relocating import id_of
+
+        with self._handle.catalog() as catalog:
+            return id_of(os.fspath(name), catalog)
 
     def get(self, id: str) -> Document | None:
         """The document with this id, or None."""
@@ -144,6 +188,13 @@ class Index(Searching, Upkeep, Words, Senses):
 
     def __bool__(self) -> bool:
         return True
+
+
+def _preview(wanted: bool) -> "Preview | None":
+    from sightword.thumbnails import thumbnail
+    from sightword_engine.store.previews import SIDE
+
+    return partial(thumbnail, side=SIDE) if wanted else None
 
 
 def _listed(ids: str | Iterable[str]) -> list[str]:

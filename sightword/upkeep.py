@@ -7,7 +7,9 @@ import numpy as np
 
 from sightword.handle import Handle
 from sightword_engine import wordnet
-from sightword_engine.errors import SightwordError, storage_errors
+from sightword_engine.errors import storage_errors
+from sightword_engine.store.catalog import FORMAT
+from sightword_engine.store.marks import Kind, by_name
 from sightword_engine.store.reports import Status
 
 
@@ -30,6 +32,7 @@ class Upkeep:
             (np.bincount(part.segment.kinds[part.alive], minlength=4) for part in current.parts), np.zeros(4, int)
         )
         with self._handle.catalog() as catalog:
+            sources, removals = catalog.known_sources(), catalog.marks.of_kind(Kind.REMOVED)
             return Status(
                 path=str(self.path),
                 documents=len(catalog),
@@ -38,12 +41,25 @@ class Upkeep:
                 sources={str(source): count for source, count in catalog.sources().items()},
                 skipped=catalog.problems(),
                 encoder=str(catalog.encoder()),
-                format=catalog.format,
+                format=FORMAT,
                 bytes=sum(
                     path.stat().st_size
                     for pattern in ("*.sqlite", "*/*.safetensors")
                     for path in self.path.glob(pattern)
                 ),
+                missing=[source.location for source in sources if not os.path.exists(source.location)],
+                excluded={
+                    source.root + part if part else source.location: [glob for glob in globs if glob]
+                    for source in sources
+                    for part, globs in catalog.options(source).globs.items()
+                    if any(globs)
+                },
+                links={
+                    source.root + name: to for source in sources for name, to in catalog.state(source).links.items()
+                },
+                removed=[mark.id for mark in removals if not mark.waiting],
+                lost_removals=[mark.id for mark in removals if mark.waiting],
+                waiting=by_name(catalog.marks.tags(waiting=True)),
             )
 
     def learn(self, *, if_needed: bool = False) -> None:
@@ -51,55 +67,51 @@ class Upkeep:
 
         With `if_needed`, only if the changes since the last fit call for it.
         """
-        from sightword.previews import Previews
-
         self._require()
         with self._handle.writer() as writer:
-            if if_needed:
-                writer.publisher.publish()
-            else:
-                writer.publisher.refit()
-            Previews(self.path).sweep()
+            writer.learn(if_needed=if_needed)
 
     def move_source(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
         """Tell the index that a source is somewhere else now. Nothing is encoded again."""
-        from sightword_indexer.sources import source_at
-
         self._require()
         with self._handle.writer() as writer:
-            before, after = writer.source_named(old), source_at(new)
-            if before.kind != after.kind:
-                raise SightwordError(
-                    f"{before} was a {before.kind}, and {after} is a {after.kind}. Name the same kind."
-                )
-            writer.move(before, after)
-            writer.catalog.commit()
-            writer.publisher.publish()
+            writer.move_source(old, new)
 
     def remove_source(self, source: str | os.PathLike[str]) -> int:
-        """Forget a source, and count the documents that go with it. A later sync adds it anew."""
+        """Drop a source, and count its documents. Until the next `learn`, a sync finds its tags and options again."""
         self._require()
         with self._handle.writer() as writer:
-            before = len(writer.catalog)
-            writer.catalog.drop_source(writer.source_named(source))
-            writer.catalog.commit()
-            writer.publisher.publish()
-            return before - len(writer.catalog)
+            return writer.remove_source(source)
 
     def check(self, *, force: bool = False) -> list[str]:
         """Find what is damaged or missing, and make it again. Returns what it found.
 
         With `force`, a picture that has lost both its encoding and its file is given up.
         """
+        from sightword_engine.store.lock import write_lock
         from sightword_indexer import repair
-        from sightword_indexer.writer import write_lock
 
-        self._require()
+        if not self._handle.exists():
+            self._require()
         with storage_errors(self.path), write_lock(self.path, self._handle.reporter):
-            findings = repair.set_aside_damaged_encodings(self.path)
+            findings = repair.salvage(self.path)
         self._handle.release()
         with self._handle.writer() as writer:
             return findings + repair.repair(writer, force=force)
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the index, even while it is written to, into a new folder. The copy is an index like any other."""
+        from sightword_indexer.backup import back_up
+
+        def catch_up(folder: Path) -> None:
+            copy = Handle(folder, self._handle.choice(), self._handle.reporter)
+            with copy.writer() as writer:
+                writer.publisher.publish(refit_up_to=0)
+            copy.release()
+
+        self._require()
+        with storage_errors(target := Path(path).expanduser().absolute()):
+            back_up(self.path, target, catch_up)
 
     def _require(self) -> None:
         with self._handle.catalog():

@@ -60,8 +60,8 @@ class Words:
 
     def dictionary(self) -> list[Entry]:
         """The words that the collection has taught, most visual first."""
-        models = self._handle.searcher().generation.models.words
-        return dictionary.entries(models) if models else []
+        current = self._handle.searcher().generation
+        return dictionary.entries(models, current.contents.withdrawn) if (models := current.models.words) else []
 
     def look_up(self, word: str, terms: int = 5) -> list[VisualTerm]:
         """What a word looks like: its likeliest visual terms, each with example regions."""

@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 
 from conftest import drawing, fill, write_rows
 from sightword import Document, Index, SightwordError
-from sightword_engine.store.catalog import SourceOptions
+from sightword_engine.store.sources import SourceOptions
 from sightword_indexer.sources import list_source, source_at
+from sightword_indexer.sources.listing import Listing
 
 CLEAN = 'id,image,text,tags,year\n007,a.png,"Zoë, at sea","boat; summer",2021\nb,,"Two\nlines",,\n'
 
 
 def listed(path, **columns):
-    listing = list_source(source_at(path), SourceOptions(columns=columns), {})
+    listing = list_source(Listing(source_at(path), SourceOptions(columns=columns)))
     return [entry.read()[0] for entry in listing.entries.values()], listing.failures
 
 

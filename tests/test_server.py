@@ -19,10 +19,11 @@ from PIL import ExifTags, Image
 from starlette.testclient import TestClient
 
 from conftest import drawing, fill, ids, serving
-from sightword import Document, Index, Query, Range, SightwordError, previews
+from sightword import Document, Index, Query, Range, SightwordError
 from sightword.cli import serving as command
 from sightword.server import create_app, limits
 from sightword.sheet import contact_sheet
+from sightword_engine.store import previews
 
 ODD_ID = "../a/b?c=%2F&\0\n\udcff\ud800<i>"
 

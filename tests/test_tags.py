@@ -82,7 +82,7 @@ def test_the_command_exports_what_it_can_import(index, folder, tmp_path):
 
     assert tag("Wug", folder / "a.png").stdout == "Tagged 1.\n"
     exported = tag("--export")
-    assert json_lines(exported) == [{"id": str(folder / "a.png"), "tags": ["Wug"]}]
+    assert [(row["id"], row["tags"]) for row in json_lines(exported)] == [(str(folder / "a.png"), ["Wug"])]
     assert tag("wug", "--remove").stdout == "Untagged 1.\n"
     (tmp_path / "tags.jsonl").write_text(exported.stdout + exported.stdout.replace("Wug", "?"))
     refused = sightword("tag", "--import", tmp_path / "tags.jsonl", "--index", index.path, check=False)

@@ -10,7 +10,7 @@ import pytest
 from conftest import drawing, execute, fill, ids, json_lines, names, sightword, write_rows
 from sightword import Document, Index, SightwordError
 from sightword_engine.pictures import PictureData
-from sightword_indexer.writer import write_lock
+from sightword_engine.store.lock import write_lock
 
 
 @pytest.fixture
@@ -168,8 +168,7 @@ def test_a_source_is_not_doubled_by_a_link_or_a_new_name(quick, folder, tmp_path
         quick.sync(source)
     quick.sync((folder / "c.txt").rename(folder / "d.txt"))
     assert (len(quick), names(quick.search("soup"))[0]) == (2, "d.txt")
-    with pytest.raises(SightwordError, match="remove --source"):
-        quick.sync(folder)
+    assert (quick.sync(folder).added, quick.status().sources) == (1, {str(folder): 3})
 
 
 def test_an_empty_mount_point_or_a_swapped_drive_loses_nothing(quick, tmp_path):

@@ -43,6 +43,6 @@ def storage_errors(folder: Path) -> Iterator[None]:
         raise SightwordError(f"Cannot use {folder}: {cause}. Check its permissions and the free space.") from error
     except sqlite3.DatabaseError as error:
         raise SightwordError(
-            f"The index {folder} is damaged: {error}. Run `sightword check`. If that names the catalog, "
+            f"The index {folder} is damaged: {error}. Run `sightword check`. If that cannot read the catalog, "
             "restore a backup, or move catalog.sqlite away and sync again: the encodings are kept."
         ) from error

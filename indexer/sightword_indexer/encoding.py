@@ -8,13 +8,20 @@ from weakref import WeakValueDictionary
 
 from sightword_engine.arrays import Array
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
-from sightword_engine.encoders.base import Encoder
+from sightword_engine.encoders.base import Encoder, PictureEncoding
 from sightword_engine.errors import UnreadableError
 from sightword_engine.parallel import in_parallel
 from sightword_engine.passages import passages
 from sightword_engine.pictures import PictureData
 from sightword_engine.reporting import Reporter
-from sightword_engine.store.encodings import Encodings, lettering_digest, text_digest, unpack_text
+from sightword_engine.store.encodings import (
+    Encodings,
+    is_text,
+    lettering_digest,
+    text_digest,
+    unpack_picture,
+    unpack_text,
+)
 from sightword_engine.store.records import Record
 from sightword_indexer.jobs import Jobs
 
@@ -58,6 +65,28 @@ class DocumentEncoder:
         for passage in passages(record.text) if self.reads_text else []:
             self._ensure_text(passage)
         return record, failures
+
+    def picture(self, image: ImageInput) -> PictureEncoding:
+        """One picture's encoding, made now if need be."""
+        data = PictureData(image)
+        return unpack_picture(self._ensure(data.digest(), lambda: self._jobs.picture(data)))
+
+    def stored_picture(self, digest: str) -> PictureEncoding | None:
+        """The encoding of a picture that the index has seen."""
+        return unpack_picture(data) if digest and not is_text(digest) and (data := self._get(digest)) else None
+
+    def restore(self, digest: str, picture: ImageInput, preview: bytes | None) -> None:
+        """Make a lost encoding again, from the picture's file or from the copy that was kept of it."""
+
+        def encode() -> bytes:
+            if not (preview or isinstance(picture, str)):
+                raise UnreadableError("a picture", "it has no file, and no copy of it was kept")
+            data = PictureData(preview or picture)
+            if not preview and data.digest() != digest:
+                raise UnreadableError(picture, "it has changed since it was indexed")
+            return self._jobs.picture(data)
+
+        self._ensure(digest, encode)
 
     def text_vectors(self, texts: list[str], reporter: Reporter) -> list[Array]:
         """The vector of each text, encoded now if it is not in the store."""

@@ -6,14 +6,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from sightword_engine import wordnet
-from sightword_engine.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, units, words
+from sightword_engine.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, term_key, terms, units, words
 from sightword_engine.arrays import Array
 from sightword_engine.models.pairs import Pairs
 from sightword_engine.models.vocabulary import Origin, Vocabulary
+from sightword_engine.store.generation import Part
 from sightword_engine.store.records import CAPTION_CHARACTERS, Record
 
 MIN_PICTURES = {Origin.TAG: 1, Origin.NAME: 2, Origin.CAPTION: 3, Origin.FOLDER: 5}
@@ -33,6 +35,11 @@ def caption_of(record: Record, picture: int) -> str:
     return f"{record.document.title[:CAPTION_CHARACTERS]}.\n{opening or text[:CAPTION_CHARACTERS]}"
 
 
+def tag_label(tag: str) -> Label:
+    """C, C++ and C# are three tags."""
+    return Origin.TAG, " ".join(unit.word for unit in units(tag)) + tag[len(tag.rstrip("+#")) :]
+
+
 def labels_of(record: Record, picture: int) -> dict[Label, str]:
     """What a document says of one of its pictures, each with its spelling."""
     caption, labels = caption_of(record, picture), {}
@@ -47,8 +54,8 @@ def labels_of(record: Record, picture: int) -> dict[Label, str]:
             )
             labels[Origin.CAPTION, stem(word)] = spelling.lower() if is_no_name else spelling
     for tag in record.document.tags:
-        if key := " ".join(unit.word for unit in units(tag)):
-            labels[Origin.TAG, key + tag[len(tag.rstrip("+#")) :]] = tag  # C, C++ and C# are three tags
+        if units(tag):
+            labels[tag_label(tag)] = tag
     for folder in record.names.split(os.sep)[:-1]:
         if key := " ".join(word for word in words(folder) if word.isalpha()):
             labels[Origin.FOLDER, key] = " ".join(
@@ -81,12 +88,26 @@ def takes_something_back(lost: Counter[Label], known: Vocabulary | None) -> bool
     return any(0 < NEWS_SHARE * _known_count(key, known, Origin.NAME) <= count for (_, key), count in lost.items())
 
 
-def _known_count(key: str, known: Vocabulary | None, up_to: Origin) -> int:
-    """The pictures that a word was learned from; none if its origin comes after `up_to`."""
-    if known is None:
-        return 0
+def withdrawn_words(lost: Iterable[Label], known: Vocabulary | None, parts: list[Part]) -> list[int]:
+    """The tags and names among these that no document with a picture has any more."""
+
+    def is_left(key: str, part: Part) -> bool:
+        rows = reduce(np.intersect1d, (part.segment.words.lookup(term_key(term))[0] for term in terms(key)))
+        return bool((part.alive[rows] & (part.segment.kinds[rows] == 3)).any())
+
+    named = ((word, known.spellings.text(word)) for _, key in lost if known for word in _named(key, known, Origin.NAME))
+    return [word for word, spelling in named if not any(is_left(spelling, part) for part in parts)]
+
+
+def _named(key: str, known: Vocabulary, up_to: Origin) -> list[int]:
+    """The words that it names whole, unless their origin comes after `up_to`."""
     found = [word for word, typed in known.found_in(key).items() if len(typed) == len(units(key))]
-    return sum(int(known.counts[word]) for word in found if known.origins[word] <= up_to)
+    return [word for word in found if known.origins[word] <= up_to]
+
+
+def _known_count(key: str, known: Vocabulary | None, up_to: Origin) -> int:
+    """The pictures that those were learned from."""
+    return sum(int(known.counts[word]) for word in _named(key, known, up_to)) if known else 0
 
 
 @dataclass(frozen=True)
@@ -99,8 +120,8 @@ class Lessons:
     pairs: Pairs
 
     @classmethod
-    def gather(cls, records: Iterable[tuple[int, Record]]) -> "Lessons | None":
-        """From every document with its revision. None if no picture has a word."""
+    def gather(cls, records: Iterable[tuple[int, Record]], given: Iterable[str]) -> "Lessons | None":
+        """From every document with its revision. The tags `given` by hand are never left out. None without words."""
         numbers: dict[str, int] = {}
         revisions: list[int] = []
         pictures: dict[Label, set[int]] = defaultdict(set)
@@ -114,7 +135,7 @@ class Lessons:
                 for label, spelling in labels.items():
                     pictures[label].add(numbers[digest])
                     spellings[label][spelling] += 1
-        chosen = _choose_words(pictures, spellings, len(numbers))
+        chosen = _choose_words(pictures, spellings, len(numbers), set(map(tag_label, given)))
         if not chosen:
             return None
         members = [sorted(pictures[label]) for label, _, _ in chosen]
@@ -143,7 +164,7 @@ class Lessons:
 
 
 def _choose_words(
-    pictures: dict[Label, set[int]], spellings: dict[Label, Counter[str]], total: int
+    pictures: dict[Label, set[int]], spellings: dict[Label, Counter[str]], total: int, given: set[Label]
 ) -> list[tuple[Label, Origin, str]]:
     """Tags first, commonest first. A caption word joins the tag of its stem; a folder yields to both."""
     by_stem: dict[str, Label] = {}
@@ -170,4 +191,5 @@ def _choose_words(
         if len(pictures[label]) >= MIN_PICTURES[origin] and not everywhere:
             by_stem.setdefault(stems, label)
             candidates[origin].append((label, origin, spelling))
-    return [word for origin in Origin for word in candidates[origin][: MAX_WORDS[origin]]]
+    ranked = ((rank, word) for origin in Origin for rank, word in enumerate(candidates[origin]))
+    return [word for rank, word in ranked if rank < MAX_WORDS[word[1]] or word[0] in given]

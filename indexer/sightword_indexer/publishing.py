@@ -4,6 +4,7 @@ import math
 import secrets
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,10 +22,9 @@ from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.generation import Contents, Generation, Part, StaleGenerationError
 from sightword_engine.store.segment import Segment
-from sightword_indexer import tagging
 from sightword_indexer.batch import Batch
 from sightword_indexer.encoding import DocumentEncoder
-from sightword_indexer.lessons import Label, takes_something_back, tally, teaches_something
+from sightword_indexer.lessons import Label, takes_something_back, tally, teaches_something, withdrawn_words
 from sightword_indexer.pieces import build_apart
 from sightword_indexer.segments import build_segment, finish_segment
 from sightword_indexer.training import Trainer
@@ -55,32 +55,36 @@ class Publisher:
         If the models are out of date and the collection has at most `refit_up_to` documents, they
         are fitted again. Otherwise the changes are folded in, at a cost that follows their number.
         """
-        tagging.follow(self.catalog, self.encodings)
-        try:
-            current = generation.load(self.folder)
-        except StaleGenerationError:
-            self.refit()
-            return
-        wanted = self.catalog.revisions()
-        parts, pending, lost = [], wanted, Counter[Label]()
-        words = current.models.words
-        vocabulary = words.vocabulary if words else None
-        for part in current.parts:
-            stays = np.isin(part.segment.revisions, wanted)
-            lost += tally(
-                map(part.segment.record, np.flatnonzero(part.alive & ~stays & (part.segment.kinds == 3)).tolist())
-            )
-            parts.append(replace(part, gone=np.flatnonzero(~stays).tolist()))
-            pending = pending[~np.isin(pending, part.segment.revisions)]
+        current, wanted = self.current(), self.catalog.revisions()
+        parts, pending, lost = current.limited_to(wanted).parts, wanted, Counter[Label]()
+        vocabulary = current.models.words.vocabulary if current.models.words else None
+        for old, new in zip(current.parts, parts, strict=True):
+            captioned = np.flatnonzero(old.alive & ~new.alive & (old.segment.kinds == 3))
+            lost += tally(map(old.segment.record, captioned.tolist()))
+            pending = pending[~np.isin(pending, old.segment.revisions)]
         changes, before = max(len(pending), len(current) - sum(map(len, parts))), current.contents
-        unlearn = bool(lost) and takes_something_back(lost - tally(self.catalog.records(pending)), vocabulary)
-        contents = replace(before, changes=before.changes + changes, unlearn=before.unlearn or unlearn)
+        gained = tally(self.catalog.records(pending)) if lost else Counter[Label]()
+        contents = replace(
+            before,
+            revision=self.catalog.revision(),
+            changes=before.changes + changes,
+            unlearn=before.unlearn or takes_something_back(lost - gained, vocabulary),
+            withdrawn=sorted({*before.withdrawn, *withdrawn_words(lost.keys() - gained.keys(), vocabulary, parts)}),
+        )
         if len(wanted) <= refit_up_to and contents.changes and self._out_of_date(contents, vocabulary, wanted):
             self.refit()
-        elif changes:
+        elif contents != before:
             segments = self._fold_in(parts, pending, current)
-            new_tags = self.catalog.tags.newer_than(contents.fitted_up_to)
+            new_tags = self.catalog.marks.names_since(contents.fitted_up_to)
             generation.publish(self.folder, replace(contents, segments=segments, new_tags=new_tags))
+
+    def current(self) -> Generation:
+        """The published generation, made anew if it cannot be read or was not derived from this catalog."""
+        with suppress(StaleGenerationError):
+            if (current := generation.load(self.folder)).contents.stems_from(self.catalog):
+                return current
+        self.refit()
+        return generation.load(self.folder)
 
     def refit(self, *, tidy: bool = True) -> None:
         """Fit the models anew and rebuild everything derived, without opening a picture.
@@ -103,7 +107,8 @@ class Publisher:
             self.encodings.keep_lettering_of(
                 digest for record in self.catalog.records(revisions) for digest in record.digests
             )
-        generation.publish(self.folder, Contents(models_file, segments, len(revisions), int(revisions.max(initial=0))))
+        encoder, revision = self.catalog.encoder().key, self.catalog.revision()
+        generation.publish(self.folder, Contents(encoder, revision, models_file, segments, len(revisions), revision))
 
     def _out_of_date(self, contents: Contents, vocabulary: Vocabulary | None, wanted: Array) -> bool:
         """Much has changed, or a little that teaches a word or takes one back."""

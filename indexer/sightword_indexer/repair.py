@@ -1,25 +1,43 @@
 """Finding what is damaged or missing in an index, and making it again."""
 
+import os
 import sqlite3
-from contextlib import closing
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from sightword_engine.errors import SightwordError
+import numpy as np
+
+from sightword_engine.errors import SightwordError, UnreadableError
 from sightword_engine.parallel import in_parallel
-from sightword_engine.store import catalog, encodings, generation
-from sightword_engine.store.database import connect
+from sightword_engine.pictures import PictureData
+from sightword_engine.store import catalog, encodings, generation, previews
+from sightword_engine.store.database import copy_rows, damage
+from sightword_engine.store.records import Record
 from sightword_indexer.writer import Writer
 
 
-def set_aside_damaged_encodings(folder: Path) -> list[str]:
-    """Before the stores are opened. The catalog cannot be made again, so its damage is an error."""
-    if damage := _damage(folder / catalog.FILE):
-        raise sqlite3.DatabaseError(f"{catalog.FILE}: {damage}")
-    path = folder / encodings.FILE
-    if path.exists() and (damage := _damage(path)):
-        path.replace(path.with_suffix(".damaged"))
-        return [f"{encodings.FILE} was damaged ({damage}), and is kept as {path.with_suffix('.damaged').name}"]
-    return []
+def salvage(folder: Path) -> list[str]:
+    """Replace each damaged database by what can be read of it, before the stores are opened. Says what it found."""
+    findings = []
+    for path in (folder / store.FILE for store in (catalog, encodings, previews)):
+        if not (path.exists() and (found := damage(path))):
+            continue
+        draft, aside = path.with_suffix(".draft"), path.with_suffix(".damaged")
+        draft.unlink(missing_ok=True)
+        try:
+            loss = "Its rows were copied" if copy_rows(path, draft) else "What could be read of it was copied"
+        except sqlite3.DatabaseError as error:
+            draft.unlink(missing_ok=True)
+            if path.name == catalog.FILE or isinstance(error, sqlite3.OperationalError):
+                raise sqlite3.DatabaseError(f"{path.name}: {found}") from error
+            loss = "None of it could be read"
+        path.replace(aside)
+        if draft.exists():
+            draft.replace(path)
+        findings.append(f"{path.name} was damaged ({found}). {loss}, and it is kept as {aside.name}")
+    return findings
 
 
 def repair(writer: Writer, *, force: bool) -> list[str]:
@@ -27,35 +45,79 @@ def repair(writer: Writer, *, force: bool) -> list[str]:
 
     A picture that can no longer be read is taken out of its document only with `force`.
     """
-    own, publisher = writer.catalog, writer.publisher
-    records = own.records(own.revisions(), tagged=False)
-    lacking = [record for record in records if not all(map(publisher.encodings.get, record.digests))]
-    findings = [f"{len(lacking):,} documents lacked the encoding of a picture"] * bool(lacking)
-    encoded = in_parallel(lambda record: writer.encoder.encode(record.document, record.names), lacking)
-    for record, failures in writer.reporter.track(encoded, "Encoding", len(lacking), "documents"):
-        writer.encoder.commit()
-        if failures and not force:
-            raise SightwordError(
-                f"'{record.document.id}' has lost an encoding, and its picture cannot be read ({failures[0]}). "
-                "Mount its drive and check again, or go on without such pictures with: sightword check --force"
-            )
-        own.replace(record)
-        findings += [f"'{record.document.id}' is left without {failure}. Sync or add it again" for failure in failures]
-    own.commit()
-    findings += generation.damage(publisher.folder)
-    if findings:
-        publisher.refit()
+    unreadable = writer.catalog.delete_unreadable()
+    findings = [f"{unreadable:,} documents were damaged in the catalog. Sync or add them again"] * bool(unreadable)
+    findings += [*_check_previews(writer), *_check_encodings(writer, force=force)]
+    writer.catalog.commit()
+    derived = generation.damage(writer.publisher.folder) or ([] if findings else list(_disagreements(writer)))
+    if findings or derived:
+        writer.publisher.refit()
     else:
-        publisher.publish(refit_up_to=0)
-    return findings
+        writer.publisher.publish()
+    return findings + derived
 
 
-def _damage(path: Path) -> str:
-    try:
-        with closing(connect(path)) as database:
-            (verdict,) = database.execute("PRAGMA integrity_check(1)").fetchone()
-    except sqlite3.OperationalError:
-        raise
-    except sqlite3.DatabaseError as error:
-        return str(error)
-    return "" if verdict == "ok" else " ".join(verdict.split())
+def _check_previews(writer: Writer) -> Iterator[str]:
+    def is_lost(digest: str) -> bool:
+        with suppress(UnreadableError):
+            return not PictureData(writer.previews.get(digest) or b"").pixels(1)
+        return True
+
+    uploads = sorted(writer.catalog.uploads())
+    lost = {digest for digest, is_so in zip(uploads, in_parallel(is_lost, uploads), strict=True) if is_so}
+    for record in writer.catalog.records(writer.catalog.revisions()) if lost else ():
+        if not lost.isdisjoint(record.digests):
+            yield f"'{record.document.id}' has lost the copy of its picture. Upload it again to see it"
+    writer.catalog.drop_uploads(lost)
+    writer.previews.delete(lost)
+
+
+def _check_encodings(writer: Writer, *, force: bool) -> Iterator[str]:
+    store, own = writer.publisher.encodings, writer.catalog
+
+    def is_lacking(digest: str) -> bool:
+        with suppress(sqlite3.DatabaseError, ValueError, struct.error):
+            return not np.isfinite(store.picture(digest).vector).all()
+        return True
+
+    def encode(record: Record) -> tuple[Record, dict[int, UnreadableError]]:
+        failures = {}
+        for number, (picture, digest) in enumerate(zip(record.document.pictures, record.digests, strict=True)):
+            try:
+                writer.encoder.restore(digest, picture, writer.previews.get(digest))
+            except UnreadableError as error:
+                failures[number] = error
+        return record, failures
+
+    lacking = [record for record in own.records(own.revisions(), tagged=False) if any(map(is_lacking, record.digests))]
+    store.delete([digest for record in lacking for digest in record.digests if is_lacking(digest)])
+    if lacking:
+        yield f"{len(lacking):,} documents lacked the encoding of a picture"
+    for record, failures in writer.reporter.track(in_parallel(encode, lacking), "Encoding", len(lacking), "documents"):
+        writer.encoder.commit()
+        if failures and (origin := own.origin(id := record.document.id)):
+            if not (force or (record.file and os.path.isfile(id))):  # the next sync reads such a file anew
+                raise SightwordError(
+                    f"'{id}' has lost an encoding, and its picture cannot be read ({next(iter(failures.values()))}). "
+                    "Mount its drive and check again, or go on without such pictures with: sightword check --force"
+                )
+            own.put(origin[0], "", "", record.without_pictures(failures))
+            yield from (f"'{id}' is left without {failure}. Sync or add it again" for failure in failures.values())
+
+
+def _disagreements(writer: Writer) -> Iterator[str]:
+    """Between the catalog and derived files that are whole in themselves."""
+    with suppress(generation.OtherLayoutError):
+        current, revisions = generation.load(writer.publisher.folder), writer.catalog.revisions()
+        published = {
+            int(part.segment.revisions[row]): (part.segment, row)
+            for part in current.parts
+            for row in np.flatnonzero(part.alive).tolist()
+        }
+        differing = len(published.keys() ^ set(revisions.tolist()))
+        for revision, record in zip(revisions.tolist(), writer.catalog.records(revisions), strict=True):
+            if revision in published:
+                segment, row = published[revision]
+                differing += (segment.ids.text(row), segment.bodies.text(row)) != (record.document.id, record.to_json())
+        if differing or not current.contents.stems_from(writer.catalog):
+            yield "The search files did not agree with the catalog"

@@ -1,87 +1,86 @@
-"""Looking at a source before a sync: which source it is, how it is read, and what it has lost."""
+"""Looking at a source before a sync: which source it is, and how it is read."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from sightword_engine.errors import SightwordError
-from sightword_engine.store.catalog import Catalog, Source, SourceOptions
+from sightword_engine.store.catalog import Catalog
+from sightword_engine.store.sources import Source, SourceOptions
+from sightword_engine.store.stamps import fingerprint
+from sightword_indexer import relocating
 from sightword_indexer.ocr import require_ocr
 from sightword_indexer.sources import list_source, source_at
-from sightword_indexer.sources.listing import Listing, fingerprint
-
-GUARDED_LOSS = 10  # documents: losing most of a source is refused from this many on, and losing all of it always
+from sightword_indexer.sources.listing import Listing
 
 
-def survey(path: str | os.PathLike[str], given: Mapping[str, Any], catalog: Catalog | None) -> Listing:
-    """List a source with its remembered options, changed by those `given`.
-
-    A new source that has most of the documents of one that has vanished is that one, moved.
-    """
+def first_survey(path: str | os.PathLike[str], given: Mapping[str, Any]) -> Listing:
+    """For an index that does not exist yet."""
     source = source_at(path)
-    if "exclude" in given:  # a path from the working folder into the source means what it would in a shell
-        wholes = (os.path.abspath(os.path.expanduser(glob)) for glob in given["exclude"] if glob)
-        inside = [f"/{whole.removeprefix(source.root)}" for whole in wholes if whole.startswith(source.root)]
-        given = {**given, "exclude": [*given["exclude"], *inside]}
-
-    def listed(like: Source) -> Listing:
-        options = replace(catalog.options(like) if catalog is not None else SourceOptions(), **given)
-        if options.ocr:
-            require_ocr()
-        if catalog is None:
-            return list_source(source, options, {})
-        return list_source(source, options, catalog.stamps(like), catalog.removals(like))
-
-    known = [] if catalog is None else [other for other in catalog.known_sources() if other.kind == source.kind]
-    if source not in known:
-        source = next(
-            (other for other in known if os.path.realpath(other.location) == os.path.realpath(source.location)), source
-        )
-    for old in [] if source in known else [other for other in known if not os.path.exists(other.location)]:
-        try:
-            listing = listed(old)
-        except SightwordError:  # it cannot be read as that source was
-            continue
-        present = {fingerprint(entry.stamp) for entry in listing.entries.values()}
-        if sum(fingerprint(stamp) in present for stamp in listing.earlier.values()) > len(listing.earlier) / 2:
-            listing.moved_from = old
-            return listing
-    return listed(source)
+    return _listed(Listing(source, SourceOptions(**_anchored(given, source))))
 
 
-def gone_from(listing: Listing, known: Mapping[str, str], *, force: bool) -> set[str]:
-    """The documents to drop. An unmounted drive looks like an emptied folder, so a great loss needs `force`."""
-    unseen = tuple(listing.unseen)
-    gone = {name for name in known.keys() - listing.entries.keys() if not name.startswith(unseen)}
-    if force or not gone:
-        return gone
-    present = {fingerprint(entry.stamp) for name, entry in listing.entries.items() if name not in known}
-    lost = {name for name in gone - listing.within_pages if fingerprint(known[name]) not in present}
-    if len(lost) > len(known) / 2 and (len(lost) >= GUARDED_LOSS or not listing.entries):
-        raise SightwordError(
-            f"{listing.source} has lost {len(lost):,} of its {len(known):,} documents, so nothing was changed. "
-            "If its drive is not mounted, mount it. If they are really gone, sync with --force."
-        )
-    behind = {name: folder for folder in listing.empty_folders for name in lost if name.startswith(folder)}
-    for folder, count in Counter(behind.values()).items():
-        if count >= GUARDED_LOSS:
-            gone -= {name for name in behind if behind[name] == folder}
-            advice = "Mount its drive, or drop them with --force."
-            listing.hints[f"{listing.source.root}{folder} is empty, but its {count:,} documents are kept. {advice}"] = (
-                None
-            )
-    return gone
+def survey(path: str | os.PathLike[str], given: Mapping[str, Any], catalog: Catalog) -> Listing:
+    """List a source with its remembered options, changed by those `given`. The caller commits.
+
+    Each file has one source. So a folder within a source is a part of that, and a source takes over those within it.
+    """
+    named = source_at(path)
+    given, (source, part) = _anchored(given, named), relocating.place_in(named, catalog)
+    hints = [f"{named} is a part of the source {source}."] * bool(part)
+    is_new = source not in [*catalog.known_sources(), *catalog.known_sources(removed=True)]
+    catalog.put_source(source, catalog.options(source).given(given, part), catalog.state(source))
+    hints += [f"{inner} is now a part of {source}." for inner in relocating.absorb_into(source, catalog)]
+    if is_new and not hints:
+        hints += _take_over_if_moved(source, given, catalog)
+    listing = _listed(_empty(source, source, catalog.options(source), catalog, part))
+    listing.hints |= dict.fromkeys(hints)
+    return listing
 
 
-def removed_by_the_user(listing: Listing, removals: Mapping[str, str]) -> set[str]:
-    """Those entries, also where their folder has been renamed since."""
-    strayed = {
-        (os.path.basename(name), fingerprint(stamp)) for name, stamp in removals.items() if name not in listing.entries
-    }
-    entries = listing.entries.items() if strayed else ()
-    return {
-        *removals,
-        *(name for name, entry in entries if (os.path.basename(name), fingerprint(entry.stamp)) in strayed),
-    }
+def _take_over_if_moved(new: Source, given: Mapping[str, Any], catalog: Catalog) -> list[str]:
+    """From a source that has vanished. Copies of some of its files are no proof, as its drive may only be unplugged."""
+    for old in catalog.known_sources():
+        if old.kind == new.kind and not os.path.exists(old.location):
+            with suppress(SightwordError):  # it cannot be read as that source was
+                listing = _listed(_empty(new, old, catalog.options(old).given(given), catalog))
+                present = {fingerprint(entry.stamp) for entry in listing.entries.values()}
+                shared, total = (
+                    sum(fingerprint(one) in present for one in listing.earlier.values()),
+                    len(listing.earlier),
+                )
+                is_renamed = bool(listing.state.inode) and listing.state.inode == listing.before.inode
+                if shared and (shared == total or is_renamed or (new.kind == "manifest" and shared > total / 2)):
+                    relocating.move(old, new, catalog)
+                    catalog.put_source(new, listing.options, catalog.state(new))
+                    return [f"{old} has moved to {new}."]
+                if shared > total / 2:
+                    catalog.put_source(new, listing.options, replace(listing.before, inode=""))
+                    return [
+                        f"{new} has {shared:,} of the {total:,} documents of {old}, which is not there now, and takes "
+                        f"over its options. If that has moved here, run: sightword move {old} {new}"
+                    ]
+    return []
+
+
+def _empty(source: Source, like: Source, options: SourceOptions, catalog: Catalog, part: str = "") -> Listing:
+    others = {other: catalog.state(other) for other in catalog.known_sources() if other not in (source, like)}
+    return Listing(source, options, catalog.stamps(like), catalog.state(like), others, part)
+
+
+def _listed(listing: Listing) -> Listing:
+    if any(listing.options.at(part).ocr for part in ["", *listing.options.parts]):
+        require_ocr()
+    return list_source(listing)
+
+
+def _anchored(given: Mapping[str, Any], source: Source) -> Mapping[str, Any]:
+    """An excluded path from the working folder into the source means what it would in a shell."""
+    globs = list(given.get("exclude", ()))
+    for whole in (os.path.abspath(os.path.expanduser(glob)) for glob in given.get("exclude", ()) if glob):
+        real = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
+        spellings = (whole, source.root), (real, source.real)
+        globs += {f"/{path.removeprefix(root)}" for path, root in spellings if path.startswith(root)}
+    return {**given, "exclude": globs} if "exclude" in given else given

@@ -1,21 +1,28 @@
 """Making the catalog agree with a source."""
 
+import os
 import time
 
 from sightword_engine.errors import UnreadableError
 from sightword_engine.parallel import in_parallel
+from sightword_engine.store.marks import Kind, by_name
 from sightword_engine.store.records import Record
 from sightword_engine.store.reports import Problem, SyncReport
+from sightword_engine.store.sources import lies_in
 from sightword_indexer.admission import Admission
+from sightword_indexer.losses import doubt_losses, gone_from
+from sightword_indexer.marks import removing
+from sightword_indexer.marks.following import follow
+from sightword_indexer.sources import bind_pages
 from sightword_indexer.sources.listing import Listing
-from sightword_indexer.survey import gone_from, removed_by_the_user
 from sightword_indexer.writer import Writer
 
 COMMIT_SECONDS = 2
 PUBLISH_SECONDS = 30
 PUBLISH_SHARE = 0.05  # of a long run may go to publishing
+NAMED = 3  # files, where a note is about many
 
-Outcome = tuple[str, Record | None, list[UnreadableError]]
+Outcome = tuple[str, Record | None, list[UnreadableError], bool]  # and whether a picture was lost
 
 
 class Sync:
@@ -24,45 +31,88 @@ class Sync:
     def __init__(self, writer: Writer, listing: Listing) -> None:
         self._writer, self._catalog = writer, writer.catalog
         self._listing, self._source = listing, listing.source
-        if listing.moved_from:
-            writer.move(listing.moved_from, listing.source)
-            writer.reporter.note(f"{listing.moved_from} has moved to {listing.source}.")
-        self._known = self._catalog.stamps(self._source)
+        self._known = {name: stamp for name, stamp in listing.earlier.items() if lies_in(name, listing.part)}
         self._admission = Admission()
         self._report = SyncReport(ignored=dict(listing.ignored.most_common()))
 
     def run(self, *, force: bool, restore: bool) -> SyncReport:
         """Add, update and remove. `force` allows the loss of most documents; `restore` undoes `remove`."""
-        catalog, source, entries = self._catalog, self._source, self._listing.entries
-        gone = gone_from(self._listing, self._known, force=force)
-        catalog.put_source(source, self._listing.options)
-        if restore:
-            catalog.forget_removals(source)
-        removed, failed = removed_by_the_user(self._listing, catalog.removals(source)), catalog.problem_stamps(source)
-        # An entry's further problems are filed under its name, a NUL and a number.
-        settled = {
-            name
-            for name, stamp in failed.items()
-            if (entry := entries.get(name.partition("\0")[0])) and entry.stamp == stamp
-        }
+        catalog, listing, report = self._catalog, self._listing, self._report
+        if not force:
+            doubt_losses(listing, self._known)
+        catalog.put_source(self._source, listing.options, listing.state)
+        self._apply_marks(restore=restore)
+        entries, gone = listing.entries, gone_from(listing, self._known)
         changed = [name for name, entry in entries.items() if self._known.get(name) != entry.stamp]
-        self._report.unchanged = len(entries) - len(changed)
-        changed = [name for name in changed if name not in removed and name not in settled]
+        report.unchanged, report.removed = len(entries) - len(changed), len(gone)
         for name in changed:
-            self._writer.claim(entries[name].id, source)
+            self._writer.claim(entries[name].id, self._source)
+        for id in catalog.ids(self._source, gone):
+            catalog.delete(id)
+        self._note_links()
+        for hint in listing.hints:
+            self._note(hint)
+        skipped = self._still_skipped()
+        self._encode([name for name in changed if name not in skipped])
+        report.still_skipped = len(catalog.problem_stamps(self._source)) - len(report.skipped)
+        self._note_waiting_tags()
+        self._writer.publisher.publish()
+        return report
 
-        catalog.drop_problems(source, failed.keys() - settled)
-        for hint in self._listing.hints:
-            self._writer.reporter.note(hint)
-        for failure in self._listing.failures:
+    def _apply_marks(self, *, restore: bool) -> None:
+        """Follow the tags and removals to where their files are now, and leave the removed ones out."""
+        catalog, listing = self._catalog, self._listing
+        before = {(mark.id, mark.waiting) for mark in catalog.marks.of_kind(Kind.REMOVED)}
+        follow(listing, catalog, self._writer.encoder)
+        if restore:
+            removing.restore(listing, catalog)
+        removing.tidy(catalog)
+        own = [mark for mark in catalog.marks.all() if mark.source == self._source.location]
+        removed, tagged = (
+            {mark.id.removeprefix(self._source.root) for mark in own if mark.kind == kind and not mark.waiting}
+            for kind in (Kind.REMOVED, Kind.TAG)
+        )
+        bind_pages(listing, removed, tagged)
+        self._report.left_out = sum(listing.entries.pop(name, None) is not None for name in removed)
+        listing.passed_over |= removed
+        news = [mark for mark in own if mark.kind == Kind.REMOVED and (mark.id, mark.waiting) not in before]
+        if ids := [mark.id for mark in news if not mark.waiting]:
+            self._note(f"Left out, as removed before under another name: {_some(ids)}. To index them: --restore")
+        if ids := [mark.id for mark in news if mark.waiting]:
+            self._note(f"Removed before, and now not found: {_some(ids)}. Only an unchanged copy would stay out.")
+
+    def _still_skipped(self) -> set[str]:
+        """The entries that failed before and have not changed since. The failures of the listing are filed too."""
+        listing, failed = self._listing, self._catalog.problem_stamps(self._source)
+        # An entry's further problems are filed under its name, a NUL and a number.
+        names = {key: key.partition("\0")[0] for key in failed}
+        settled = {
+            key
+            for key, name in names.items()
+            if not (lies_in(name, listing.part) or os.path.isabs(name))
+            or ((entry := listing.entries.get(name)) and entry.stamp == failed[key])
+        }
+        self._catalog.drop_problems(self._source, failed.keys() - settled)
+        for failure in listing.failures:
             stamp = ascii(failure.cause)
             self._skip(failure.place, stamp, failure, known=failed.get(failure.place) == stamp)
-        catalog.drop(source, gone)
-        self._report.removed = len(gone)
-        self._encode(changed)
-        self._report.still_skipped = len(catalog.problem_stamps(source)) - len(self._report.skipped)
-        self._writer.publisher.publish()
-        return self._report
+        return settled
+
+    def _note_links(self) -> None:
+        listing = self._listing
+        new = [(name, to) for name, to in listing.state.links.items() if listing.before.links.get(name) != to]
+        if links := [f"{self._source.root}{name} -> {to}" for name, to in new]:
+            self._note(f"Following links out of the source: {_some(links)}. To leave one out: --exclude NAME")
+
+    def _note_waiting_tags(self) -> None:
+        waiting = self._catalog.marks.tags(waiting=True)
+        self._report.waiting = by_name(mark for mark in waiting if self._listing.covers(mark.source, mark.id))
+        for name, ids in self._report.waiting.items():
+            self._note(f"The tag {name} is waiting for what is not in the index now: {_some(ids)}.")
+
+    def _note(self, message: str) -> None:
+        self._report.notes.append(message)
+        self._writer.reporter.note(message)
 
     def _encode(self, names: list[str]) -> None:
         finished: list[Outcome] = []
@@ -83,26 +133,26 @@ class Sync:
         self._commit(finished)
 
     def _read(self, name: str) -> Outcome:
-        entry = self._listing.entries[name]
+        entry, ocr = self._listing.entries[name], self._listing.options.at(name).ocr
         try:
             with self._admission.reading(entry) as (document, failures):
-                record, more = self._writer.encoder.encode(document, entry.names, ocr=self._listing.options.ocr)
+                record, more = self._writer.encoder.encode(document, entry.names, ocr=ocr)
             more = [
                 UnreadableError(f"{entry.place}: {error.place}", error.cause) if entry.place else error
                 for error in more
             ]
-            return name, record, failures + more
+            return name, record, failures + more, bool(more)
         except UnreadableError as error:
-            return name, None, [error]
+            return name, None, [error], True
 
     def _commit(self, finished: list[Outcome]) -> None:
         """Encodings first, so that the catalog never names one that is missing."""
         self._writer.encoder.commit()
-        for name, record, failures in finished:
+        for name, record, failures, is_partial in finished:
             stamp, known = self._listing.entries[name].stamp, name in self._known
             for number, failure in enumerate(failures):
                 self._skip(f"{name}\0{number}" if number else name, stamp, failure)
-            if record is None or (failures and not self._worth_keeping(record)):
+            if record is None or (is_partial and not self._worth_keeping(record)):
                 continue
             if not self._catalog.put(self._source, name, stamp, record):
                 self._report.unchanged += 1
@@ -124,3 +174,7 @@ class Sync:
         if not known:
             self._report.skipped.append(problem)
             self._writer.reporter.warn(f"Skipped {failure}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:NAMED]) + f" and {len(names) - NAMED:,} more" * (len(names) > NAMED)

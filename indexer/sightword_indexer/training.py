@@ -53,7 +53,8 @@ class Trainer:
         if not (background and codebook) or len(background) < 2:
             return None
         records = batch.records if len(batch) == len(revisions) else self.catalog.records(revisions)
-        if (lessons := Lessons.gather(zip(revisions.tolist(), records, strict=True))) is None:
+        given = self.catalog.marks.names_since(0)
+        if (lessons := Lessons.gather(zip(revisions.tolist(), records, strict=True), given)) is None:
             return None
         chosen, pairs = lessons.examples()
         digests = [lessons.digests[number] for number in chosen]

@@ -1,37 +1,42 @@
 """The one writer of an index."""
 
 import os
-import shlex
-import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import Any
 
 from sightword_engine import wordnet
-from sightword_engine.documents import Document
+from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.base import Encoder
 from sightword_engine.errors import SightwordError, UnreadableError
 from sightword_engine.parallel import in_parallel
 from sightword_engine.reporting import Reporter
+from sightword_engine.rows import Rows
 from sightword_engine.store import catalog as catalogs
 from sightword_engine.store import generation
-from sightword_engine.store.catalog import ADDED, Catalog, Source
+from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
+from sightword_engine.store.lock import HOLDER, LOCK, write_lock
+from sightword_engine.store.migrations import migrate
+from sightword_engine.store.previews import Previews
 from sightword_engine.store.records import Record
-from sightword_indexer import tagging
+from sightword_engine.store.sources import ADDED, Source
+from sightword_indexer import relocating
 from sightword_indexer.encoding import DocumentEncoder
 from sightword_indexer.jobs import Jobs
+from sightword_indexer.marks import exchange, removing, tagging
 from sightword_indexer.publishing import REFIT_SHARE, Publisher
+from sightword_indexer.sources import source_at
 from sightword_indexer.validation import checked
 
-LOCK = "write.lock"
-HOLDER = "write.pid"
 QUICK_REFIT = 200  # documents: so few are refitted in about the time that one takes to encode
 ADDS_PER_COMMIT = 64
+CHANGEABLE = ("title", "text", "tags", "fields", "image")
+
+Preview = Callable[[ImageInput], bytes | None]  # draws the copy that is kept of a picture
 
 
 @dataclass(frozen=True)
@@ -40,18 +45,20 @@ class Writer:
 
     catalog: Catalog
     encoder: DocumentEncoder
+    previews: Previews
     publisher: Publisher
     reporter: Reporter
 
-    def add(self, documents: Iterable[Document]) -> None:
+    def add(self, documents: Iterable[Document], preview: Preview | None = None) -> None:
         """Add or replace all of `documents`, or none if one is bad."""
         records: dict[str, Record] = {}
         try:
-            encoded = in_parallel(self.encoder.encode, self._admitted(documents), self.encoder.at_once)
-            for count, (record, failures) in enumerate(encoded, 1):
-                if failures:
-                    cause = failures[0].cause if failures[0].place == record.document.id else failures[0]
-                    raise UnreadableError(f"Document '{record.document.id}'", f"{cause}. Nothing was added.")
+            encoded = in_parallel(
+                lambda one: self._encoded(one, preview), self._admitted(documents), self.encoder.at_once
+            )
+            for count, (record, previews) in enumerate(encoded, 1):
+                self.previews.put(previews)
+                self.catalog.put_uploads(previews)
                 records[record.document.id] = record
                 if count % ADDS_PER_COMMIT == 0:
                     self.encoder.commit()
@@ -59,9 +66,34 @@ class Writer:
             self.encoder.commit()
         self._publish_quickly(sum(self.catalog.put(ADDED, id, "", record) for id, record in records.items()))
 
+    def update(self, id: str, changes: Mapping[str, Any], preview: Preview | None = None) -> None:
+        """Change a document that was added. `fields` are merged, and its pictures are not read again."""
+        if not ((record := self.catalog.get(id, tagged=False)) and (origin := self.catalog.origin(id))):
+            raise SightwordError(f"There is no document '{id}'. Give an id that a search has shown.")
+        if origin[0] != ADDED:
+            raise SightwordError(f"'{id}' follows {origin[0]}. Change it there and sync, or give it a tag.")
+        if unknown := changes.keys() - CHANGEABLE:
+            raise SightwordError(f"A document has no '{min(unknown)}' to change. Choose from: {', '.join(CHANGEABLE)}.")
+        old, fields = record.document, _merged(record.document.fields, changes.get("fields", {}))
+        new = replace(old, **{**changes, "fields": fields})
+        if "image" in changes:
+            self.add([replace(new, images=[], captions=[])], preview)
+            return
+        encoded = replace(new, image=None, images=list(map(EncodedPicture, record.digests)))
+        record = self._encoded(checked(encoded, f"Document '{id}'"), None)[0]
+        self.encoder.commit()
+        record = replace(record, document=replace(record.document, image=old.image, images=old.images))
+        self._publish_quickly(self.catalog.put(ADDED, id, "", record))
+
     def remove(self, ids: Iterable[str]) -> int:
         """Remove documents for good, and count those that there were."""
-        return self._publish_quickly(sum(map(self.catalog.remove, ids)))
+        count, current = 0, self.publisher.current()
+        for id in ids:
+            record = self.catalog.get(id)
+            count += removing.remove(self.catalog, id)
+            for number, row in current.holding(record.digests[0]) if record and record.document.image == id else ():
+                removing.take_from_page(self.catalog, current.parts[number].segment.ids.text(row), id)
+        return self._publish_quickly(count)
 
     def tag(self, ids: Iterable[str], name: str) -> int:
         """Tag documents, and count those that did not have the tag."""
@@ -71,35 +103,76 @@ class Writer:
         """Take a tag from some documents or from all, and count those that had it."""
         return self._publish_quickly(tagging.take(self.catalog, ids, name))
 
-    def move(self, old: Source, new: Source) -> None:
-        """Point a source at another place. The caller commits."""
-        if self.catalog.stamps(new):
-            raise SightwordError(f"{new} is a source already. Drop one of the two with: sightword remove --source PATH")
-        try:
-            self.catalog.move_source(old, new)
-        except sqlite3.IntegrityError as error:
-            raise SightwordError(f"Another source already has documents from {new}. Remove those first.") from error
+    def import_tags(self, rows: Rows) -> set[Source]:
+        """Give the tags of an export. A picture within a page gets its tags from a sync of the sources returned."""
+        exchange.import_tags(self.catalog, rows)
+        self.catalog.commit()
+        self.publisher.publish(refit_up_to=QUICK_REFIT)
+        current, waiting = self.publisher.current(), self.catalog.marks.tags(waiting=True)
+        places = (place for mark in waiting for place in current.holding(mark.identity.content))
+        origins = (self.catalog.origin(current.parts[number].segment.ids.text(row)) for number, row in places)
+        return {origin[0] for origin in origins if origin and origin[0].kind == "folder"}
 
-    def source_named(self, path: str | os.PathLike[str]) -> Source:
-        """A source of this index, which need not exist any more."""
-        location = os.path.abspath(os.path.expanduser(path))
-        if source := next((source for source in self.catalog.sources() if source.location == location), None):
-            return source
-        raise SightwordError(f"{location} is not a source of this index. List them with: sightword status")
+    def move_source(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
+        """Point a source at another place."""
+        (before, part), after = self._source_named(old), source_at(new)
+        if part:
+            raise SightwordError(f"{old} is a part of the source {before}. Sync that, and it follows what has moved.")
+        if before.kind != after.kind:
+            raise SightwordError(f"{before} was a {before.kind}, and {after} is a {after.kind}. Name the same kind.")
+        if before != after:
+            relocating.move(before, after, self.catalog)
+        self.catalog.commit()
+        self.publisher.publish()
+
+    def remove_source(self, path: str | os.PathLike[str]) -> int:
+        """Drop a source's documents, and count them."""
+        before = len(self.catalog)
+        relocating.remove(*self._source_named(path), self.catalog)
+        self.catalog.commit()
+        self.publisher.publish()
+        return before - len(self.catalog)
+
+    def learn(self, *, if_needed: bool) -> None:
+        """Fit the models. What is left of removed uploads is erased, and unless `if_needed`, of removed sources."""
+        if if_needed:
+            self.publisher.publish()
+        else:
+            relocating.erase_removed(self.catalog)
+            self.catalog.commit()
+            self.publisher.refit()
+        current = self.publisher.current()
+        self.catalog.drop_uploads([digest for digest in self.catalog.uploads() if not current.holding(digest)])
+        self.catalog.commit()
+        self.previews.delete(self.previews.digests() - self.catalog.uploads())
 
     def claim(self, id: str, source: Source) -> None:
         """Refuse an id that another source owns."""
-        owner = self.catalog.owner(id)
-        if owner is not None and owner.location != source.location:
-            if owner.kind in ("folder", "file") and source.kind in ("folder", "file"):
-                raise SightwordError(
-                    f"'{id}' is in both {source} and {owner}, which is indexed already. "
-                    f"No encoding is lost if you first run: sightword remove --source {shlex.quote(owner.location)}"
-                )
+        if (origin := self.catalog.origin(id)) and origin[0].location != source.location:
             raise SightwordError(
-                f"The id '{id}' of {source} already belongs to {owner}. "
+                f"The id '{id}' of {source} already belongs to {origin[0]}. "
                 "Give it another id, remove that document first, or use another index."
             )
+
+    def _source_named(self, path: str | os.PathLike[str]) -> tuple[Source, str]:
+        """A source of this index, which need not exist any more; or a part that was synced by itself."""
+        location = os.path.abspath(os.path.expanduser(path))
+        for source in self.catalog.known_sources():
+            places = {"": source.location} | {part: source.root + part for part in self.catalog.options(source).parts}
+            for part, place in places.items():
+                if os.path.realpath(place) == os.path.realpath(location):
+                    return source, part
+        raise SightwordError(f"{location} is not a source of this index. List them with: sightword status")
+
+    def _encoded(self, document: Document, preview: Preview | None) -> tuple[Record, dict[str, bytes]]:
+        """With the previews of the pictures that came from memory."""
+        record, failures = self.encoder.encode(document)
+        if failures:
+            cause = failures[0].cause if failures[0].place == document.id else failures[0]
+            raise UnreadableError(f"Document '{document.id}'", f"{cause}. Nothing was added.")
+        pictures = zip(record.digests, document.pictures, strict=True)
+        uploads = {digest: one for digest, one in pictures if not isinstance(one, str | EncodedPicture)}
+        return record, {digest: jpeg for digest, one in uploads.items() if preview and (jpeg := preview(one))}
 
     def _admitted(self, documents: Iterable[Document]) -> Iterator[Document]:
         for number, given in enumerate(documents, 1):
@@ -110,28 +183,42 @@ class Writer:
     def _publish_quickly(self, changes: int) -> int:
         """Commit and publish. A refit is allowed only where the change itself is of that size."""
         self.catalog.commit()
-        self.publisher.publish(refit_up_to=max(QUICK_REFIT, changes / REFIT_SHARE))
+        try:
+            self.publisher.publish(refit_up_to=max(QUICK_REFIT, changes / REFIT_SHARE))
+        except OSError as error:
+            raise SightwordError(
+                f"The change is saved, but the search files in {self.publisher.folder} cannot be written: "
+                f"{error.strerror}. Check the free space. The next command brings them up to date."
+            ) from error
         return changes
 
 
 @contextmanager
 def open_writer(
-    folder: Path, choice: EncoderChoice, encoder: Encoder, reporter: Reporter, jobs: Jobs | None = None
+    folder: Path,
+    choice: EncoderChoice,
+    encoder: Encoder,
+    reporter: Reporter,
+    jobs: Jobs | None = None,
+    *,
+    wait: bool = True,
 ) -> Iterator[Writer]:
     """Wait for the write lock, and create the index if there is none."""
     _claim_folder(folder)
     with ExitStack() as stack:
-        stack.enter_context(write_lock(folder, reporter))
+        stack.enter_context(write_lock(folder, reporter, wait=wait))
         if not (folder / catalogs.FILE).exists():
             wordnet.prepared(reporter, download=False)
-            generation.publish(folder, generation.Contents())
+            generation.publish(folder, generation.Contents(choice.key))
             Encodings(folder, choice.key, create=True).close()
             Catalog.create(folder, choice)
-        catalog = stack.enter_context(closing(Catalog(folder, writing=True)))
+        migrate(folder)
+        catalog = stack.enter_context(closing(Catalog(folder)))
         catalog.encoder().require(choice, folder)
         encodings = stack.enter_context(closing(Encodings(folder, choice.key, create=True)))
         documents = DocumentEncoder(encoder, encodings, jobs)
-        yield Writer(catalog, documents, Publisher(folder, catalog, encodings, documents, reporter), reporter)
+        publisher = Publisher(folder, catalog, encodings, documents, reporter)
+        yield Writer(catalog, documents, Previews(folder), publisher, reporter)
 
 
 def _claim_folder(folder: Path) -> None:
@@ -146,19 +233,10 @@ def _claim_folder(folder: Path) -> None:
         folder.chmod(0o700)
 
 
-@contextmanager
-def write_lock(folder: Path, reporter: Reporter) -> Iterator[None]:
-    """Wait until no other process or thread writes to the index."""
-    lock = FileLock(folder / LOCK, mode=0o600)
-    try:
-        lock.acquire(timeout=0.2)
-    except Timeout:
-        holder = (folder / HOLDER).read_text() if (folder / HOLDER).exists() else "?"
-        reporter.warn(f"Waiting for process {holder}, which is writing to {folder}.")
-        lock.acquire()
-    try:
-        (folder / HOLDER).touch(0o600)
-        (folder / HOLDER).write_text(str(os.getpid()))
-        yield
-    finally:
-        lock.release()
+def _merged(old: Any, patch: Any) -> Any:
+    """As a JSON merge patch (RFC 7386): None deletes a field, and mappings are merged at any depth."""
+    if not isinstance(patch, Mapping):
+        return patch
+    own = dict(old) if isinstance(old, Mapping) else {}
+    merged = own | {key: _merged(own.get(key), value) for key, value in patch.items()}
+    return {key: value for key, value in merged.items() if key not in patch or value is not None}

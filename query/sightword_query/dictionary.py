@@ -49,7 +49,7 @@ class VisualTerm:
     examples: list[Example]
 
 
-def entries(models: WordModels) -> list[Entry]:
+def entries(models: WordModels, withdrawn: list[int]) -> list[Entry]:
     """Most visual first."""
     vocabulary, facts = models.vocabulary, models.facts
     return [
@@ -62,6 +62,7 @@ def entries(models: WordModels) -> list[Entry]:
             not facts.kept[word],
         )
         for word in largest(facts.visualness, len(vocabulary))
+        if word not in withdrawn
     ]
 
 

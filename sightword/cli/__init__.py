@@ -37,6 +37,7 @@ for command in (
     upkeep.move,
     upkeep.learn,
     upkeep.check,
+    upkeep.backup,
     upkeep.prepare,
     serving.serve,
     demo.demo,

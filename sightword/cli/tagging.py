@@ -7,13 +7,9 @@ from typing import Annotated
 import typer
 
 from sightword.cli.options import IndexFolder, open_index, print_json
-from sightword.cli.upkeep import full_id
 from sightword.index import Index
-from sightword_engine.errors import SightwordError, UnreadableError
+from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
-from sightword_engine.rows import read_rows, split_row
-
-KEYS = ("id", "tags")
 
 
 def tag(
@@ -33,9 +29,14 @@ def tag(
     if (remove and name is None) or (file and name):
         raise SightwordError("Give a name with --remove, and none with --import.")
     with open_index(folder) as index:
-        chosen = [full_id(index, id) for id in ids or ()]
+        chosen = [index.id_of(id) for id in ids or ()]
         if file:
-            done = {"tagged": sum(index.tag(own, name) for name, own in _read_export(file, index).items())}
+            done = {"tagged": index.import_tags(file)}
+            if waiting := [id for own in index.status().waiting.values() for id in own]:
+                done["waiting"] = len(waiting)
+                print(
+                    printable(f"Tags wait for files that are not in the index, such as {waiting[0]}"), file=sys.stderr
+                )
         elif name is not None and remove:
             done = {"untagged": index.untag(chosen or None, name)}
         elif name is not None and chosen:
@@ -50,36 +51,13 @@ def tag(
 
 
 def _list(index: Index, name: str | None, *, export: bool) -> None:
-    taught = {tag: ids for tag, ids in index.taught().items() if name is None or tag.casefold() == name.casefold()}
-    tags: dict[str, list[str]] = {}
-    for tag, id in ((tag, id) for tag, ids in taught.items() for id in ids):
-        tags.setdefault(id, []).append(tag)
-    for id, own in sorted(tags.items()):
-        if export:
-            print_json({"id": id, "tags": own})
-        else:
-            print(printable(f"{id}  {', '.join(own)}"))
-    if not tags:
+    rows = index.export_tags()
+    for row in rows:
+        row["tags"] = [tag for tag in row["tags"] if name is None or tag.casefold() == name.casefold()]
+    if not (rows := [row for row in rows if row["tags"]]):
         print("Nothing has been named so. Give a name with: sightword tag NAME ID...", file=sys.stderr)
-
-
-def _read_export(file: Path, index: Index) -> dict[str, list[str]]:
-    """All of it is checked before any tag is given."""
-    from sightword_indexer.tagging import checked_name
-    from sightword_indexer.validation import read_tags
-
-    taught: dict[str, list[str]] = {}
-    for place, row in read_rows(str(file), KEYS):
-        if isinstance(row, UnreadableError):
-            raise row
-        known = split_row(row, KEYS)[0]
-        if known.keys() != set(KEYS):
-            raise UnreadableError(place, 'write each row as {"id": "a.jpg", "tags": ["Bella"]}')
-        if not index.get(id := str(known["id"])):
-            raise UnreadableError(place, f"there is no document '{id}'; index it first, or delete the row")
-        for name in read_tags(known["tags"], place):
-            try:
-                taught.setdefault(checked_name(name), []).append(id)
-            except SightwordError as error:
-                raise UnreadableError(place, str(error)) from error
-    return taught
+    for row in rows:
+        if export:
+            print_json(row)
+        else:
+            print(printable(f"{row['id']}  {', '.join(row['tags'])}" + "  (waiting for its file)" * ("waiting" in row)))

@@ -1,6 +1,5 @@
 """The commands that build and look after an index."""
 
-import os
 import sys
 from dataclasses import asdict
 from typing import Annotated
@@ -65,6 +64,8 @@ def summary(report: SyncReport) -> str:
         counts.append(f"{len(report.skipped):,} skipped")
     if report.still_skipped:
         counts.append(f"{report.still_skipped:,} still skipped (see `status`)")
+    if report.left_out:
+        counts.append(f"{report.left_out:,} left out by `remove`")
     ignored = ", ".join(f"{count:,} {extension}" for extension, count in list(report.ignored.items())[:8])
     return ", ".join(counts) + (f". Ignored: {ignored}" if ignored else "")
 
@@ -83,19 +84,25 @@ def status(as_json: AsJson = False, folder: IndexFolder = None) -> None:
         f"Index      {state.path} ({state.bytes / 1e6:,.1f} MB, format {state.format})",
         f"Encoder    {state.encoder}",
         f"Documents  {state.documents:,} ({kinds})",
-        *(f"Source     {source} ({count:,})" for source, count in state.sources.items()),
+        *(
+            f"Source     {source} ({count:,})" + ", which is not there now" * (source in state.missing)
+            for source, count in state.sources.items()
+        ),
+        *(f"Excluded   {place}: {', '.join(globs)}" for place, globs in state.excluded.items()),
+        *(f"Link       {link} -> {target}" for link, target in state.links.items()),
+        *(f"Removed    {id}" for id in state.removed),
+        *(f"Removed    {id}, which cannot be found now" for id in state.lost_removals),
+        *(f"Waiting    the tag {name}, for {id}" for name, ids in state.waiting.items() for id in ids),
         *(f"Skipped    {problem.place}: {problem.cause}" for problem in state.skipped),
     ]
     if state.searchable != state.documents:
-        lines.insert(
-            3, f"Searchable {state.searchable:,}. A sync is under way, or was stopped: run it again to finish."
-        )
+        lines.insert(3, f"Searchable {state.searchable:,}, while a sync is under way")
     print("\n".join(map(printable, lines)))
 
 
 def remove(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or the paths of indexed files.")],
-    source: Annotated[bool, typer.Option("--source", help="These are sources: forget each whole.")] = False,
+    source: Annotated[bool, typer.Option("--source", help="These are sources: drop each whole.")] = False,
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
@@ -108,15 +115,15 @@ def remove(
     if as_json:
         print_json({"removed": removed})
     else:
-        print(f"Removed {removed:,}.")
+        print(f"Removed {removed:,}." + " To erase its tags and options too, run: sightword learn" * source)
 
 
-def full_id(opened: Index, id: str) -> str:
-    """A file may be named by a relative path."""
-    for spelling in (id, os.path.abspath(id)):
-        if opened.get(spelling):
-            return spelling
-    raise SightwordError(f"There is no document '{id}', so nothing was changed. `search` shows ids.")
+def full_id(opened: Index, name: str) -> str:
+    """A file may be named by any path to it."""
+    id = opened.id_of(name)
+    if opened.get(id) or id in opened.status().removed:
+        return id
+    raise SightwordError(f"There is no document '{name}', so nothing was changed. `search` shows ids.")
 
 
 def move(
@@ -152,6 +159,19 @@ def check(
         print(
             "\n".join([*map(printable, findings), "The index is whole again." if findings else "The index is whole."])
         )
+
+
+def backup(
+    target: Annotated[str, typer.Argument(metavar="FOLDER", help="A new folder for the copy.")],
+    folder: IndexFolder = None,
+) -> None:
+    """Copy the index, even while it is in use. To restore it, put the copy in the index's place.
+
+    Example: sightword backup /media/disk/sightword-backup
+    """
+    with open_index(folder) as opened:
+        opened.backup(target)
+    print(printable(f"Backed up to {target}."))
 
 
 def learn(

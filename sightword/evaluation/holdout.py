@@ -23,10 +23,10 @@ from sightword.index import Index
 from sightword_engine.arrays import Array, sample
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.passages import passages
-from sightword_engine.store.catalog import ADDED
 from sightword_engine.store.encodings import text_digest
 from sightword_engine.store.generation import Generation
 from sightword_engine.store.records import Record
+from sightword_engine.store.sources import ADDED
 from sightword_query.options import Options, Query
 
 MAX_DOCUMENTS = 5000

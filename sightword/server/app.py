@@ -36,6 +36,7 @@ def create_app(index: Index, token: str, *, private: bool = False, watch: bool =
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        await backend.start()
         watching = [asyncio.create_task(keep_in_sync(backend))] if watch else []
         yield
         for task in watching:

@@ -4,21 +4,23 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from sightword.index import Index
-from sightword.previews import Previews
 from sightword.server.commands import give_way, run_command
 from sightword.server.guard import Access
 from sightword.server.replies import Json
+from sightword_engine.errors import SightwordError
 from sightword_engine.parallel import cores
-from sightword_engine.store.catalog import Source
 from sightword_engine.store.generation import Generation
+from sightword_engine.store.previews import Previews
 from sightword_engine.store.records import Record
 from sightword_engine.store.segment import id_term
+from sightword_engine.store.sources import Source
 
 Result = TypeVar("Result")
 IDLE_SECONDS = 30  # without a write, after which the models may be fitted again
@@ -54,12 +56,21 @@ class Backend:
         finally:
             self._stop_learning()
             if self.index._refit_deferred:
-                self._learning.add(task := asyncio.create_task(self._learn_later()))
-                task.add_done_callback(self._learning.discard)
+                self._learn_after(IDLE_SECONDS)
 
-    async def _learn_later(self) -> None:
-        await asyncio.sleep(IDLE_SECONDS)
-        await run_command(self.index.path, "learn", "--if-needed")
+    async def start(self) -> None:
+        """Take up the learning that an earlier process was stopped before."""
+        with suppress(SightwordError):  # every request reports a missing or broken index
+            if (await self.reading.run(self.generation)).contents.changes:
+                self._learn_after(0)
+
+    def _learn_after(self, seconds: float) -> None:
+        async def learn() -> None:
+            await asyncio.sleep(seconds)
+            await run_command(self.index.path, "learn", "--if-needed")
+
+        self._learning.add(task := asyncio.create_task(learn()))
+        task.add_done_callback(self._learning.discard)
 
     def _stop_learning(self) -> None:
         for task in self._learning:

@@ -1,6 +1,5 @@
 """The routes that read and change documents."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query
@@ -8,12 +7,12 @@ from starlette.exceptions import HTTPException
 
 from sightword.server import limits, replies
 from sightword.server.backend import Backend, Served
-from sightword.server.pictures import as_indexed, thumbnail_url
+from sightword.server.pictures import thumbnail_url
 from sightword.server.replies import Json
 from sightword.server.requests import Change, NewDocuments
 from sightword.server.routing import router
 from sightword_engine.documents import Document
-from sightword_engine.store.catalog import ADDED
+from sightword_engine.store.sources import ADDED
 
 routes = router("Documents")
 
@@ -27,26 +26,25 @@ async def get(backend: Served, id: str) -> Json:
 @routes.post("/documents", response_model=replies.Count, summary="Add or replace documents")
 async def add(backend: Served, new: NewDocuments) -> Json:
     """They are searchable when this returns. If one is bad, none is added. Of a picture, only a small copy is kept."""
-    documents = [_changed(Document(given.id), given) for given in new.documents]
-    return await backend.write(lambda: {"documents": _store(backend, documents)})
+    documents = [Document(one.id, None, one.title, one.text, one.tags, one.fields, one.image) for one in new.documents]
+
+    def write() -> dict[str, int]:
+        backend.index.add(documents, keep_copies=True)
+        return {"documents": len({document.id for document in documents})}
+
+    return await backend.write(write)
 
 
 @routes.patch("/documents", response_model=replies.Document, summary="Change a document")
 async def change(backend: Served, id: str, given: Change) -> Json:
-    """Only one that was added: a document of a folder or a manifest follows its source."""
+    """`fields` are merged, and null deletes one. A document of a folder or a manifest is changed only there."""
 
     def write() -> dict[str, Any]:
-        record = backend.record(id)
+        backend.record(id)
         with backend.index._handle.catalog() as catalog:
-            if (source := catalog.owner(id)) not in (ADDED, None):
-                raise HTTPException(409, f"'{id}' follows {source}. Change it there and sync, or give it a tag.")
-        taught = {name for name, ids in backend.index.taught().items() if id in ids}  # these are kept apart
-        own = replace(record.document, tags=[tag for tag in record.document.tags if tag not in taught])
-        document = _changed(own, given)
-        for picture, digest in zip(document.pictures, record.digests, strict=False):
-            if isinstance(picture, str):  # it is read again, and must not bring in another file
-                as_indexed(picture, digest)
-        _store(backend, [document])
+            if (origin := catalog.origin(id)) and origin[0] != ADDED:
+                raise HTTPException(409, f"'{id}' follows {origin[0]}. Change it there and sync, or give it a tag.")
+        backend.index.update(id, keep_copies=True, **{name: getattr(given, name) for name in given.model_fields_set})
         return _row(backend, id)
 
     return await backend.write(write)
@@ -56,19 +54,6 @@ async def change(backend: Served, id: str, given: Change) -> Json:
 async def remove(backend: Served, id: Annotated[list[str], Query(max_length=limits.DOCUMENTS)]) -> Json:
     """Later syncs do not bring them back. No file is deleted."""
     return await backend.write(lambda: {"documents": backend.index.remove(id)})
-
-
-def _store(backend: Backend, documents: list[Document]) -> int:
-    backend.index.add(documents)
-    backend.previews.keep(one for document in documents for one in document.pictures if isinstance(one, bytes))
-    return len({document.id for document in documents})
-
-
-def _changed(document: Document, given: Change) -> Document:
-    changes = {name: getattr(given, name) for name in given.model_fields_set}
-    if "image" in changes:
-        changes |= {"image": next(iter(given.image), None), "images": given.image[1:], "captions": []}
-    return replace(document, **changes)
 
 
 def _row(backend: Backend, id: str) -> dict[str, Any]:

@@ -125,6 +125,18 @@ class Taught(BaseModel):
     tags: dict[str, list[str]] = Field(description="The ids that were given each name.")
 
 
+class Tagged(BaseModel):
+    id: str
+    tags: list[str]
+    content: str = Field("", description="A hash, by which the file is known in another place.")
+    size: int = 0
+    waiting: bool = Field(False, description="Whether the file cannot be found now.")
+
+
+class Export(BaseModel):
+    rows: list[Tagged]
+
+
 class Fields(BaseModel):
     fields: dict[str, list[str]] = Field(description="Each field's commonest values of text.")
 

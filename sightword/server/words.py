@@ -70,6 +70,12 @@ async def taught(backend: Served) -> Json:
     return await backend.reading.reply(lambda: {"tags": backend.index.taught()})
 
 
+@routes.get("/tags/export", response_model=replies.Export, summary="The names that were taught, to keep")
+async def export_tags(backend: Served) -> Json:
+    """With those whose file cannot be found now. `sightword tag --import` reads these rows."""
+    return await backend.reading.reply(lambda: {"rows": backend.index.export_tags()})
+
+
 @routes.post("/tags", response_model=replies.Count, summary="Teach a name")
 async def tag(backend: Served, lesson: Teaching) -> Json:
     """Give a few pictures a name. When this returns, a search for it finds the others."""
@@ -88,7 +94,8 @@ async def untag(
     """From these documents or, with no `id`, from all."""
 
     def write() -> dict[str, int]:
-        backend.require(id or [])
+        waiting = {one for ids in backend.index.status().waiting.values() for one in ids}
+        backend.require([one for one in id or [] if one not in waiting])
         return {"documents": backend.index.untag(id, name)}
 
     return await backend.write(write)

@@ -1,6 +1,6 @@
 """Everything that is fitted on a collection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sightword_engine.models.codebook import Codebook
 from sightword_engine.models.hubness import Hubness
@@ -20,3 +20,12 @@ class Models:
     picture_whitening: Whitening | None = None
     passage_whitening: Whitening | None = None
     words: WordModels | None = None
+
+    def without(self, words: list[int]) -> "Models":
+        """With these words of the vocabulary pruned."""
+        if not (words and self.words):
+            return self
+        kept = self.words.facts.kept.copy()
+        kept[words] = False
+        facts = replace(self.words.facts, kept=kept, reliability=self.words.facts.reliability * kept)
+        return replace(self, words=replace(self.words, facts=facts) if kept.any() else None)

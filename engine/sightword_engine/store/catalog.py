@@ -2,10 +2,12 @@
 
 import json
 import os
+import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +15,23 @@ import numpy as np
 from sightword_engine.arrays import Array
 from sightword_engine.encoders import EncoderChoice
 from sightword_engine.errors import SightwordError
+from sightword_engine.store import marks
 from sightword_engine.store.database import connect, from_column, to_column
+from sightword_engine.store.marks import TAGS_OF_DOCUMENT, Marks
 from sightword_engine.store.records import Record
 from sightword_engine.store.reports import Problem
-from sightword_engine.store.tags import OF_DOCUMENT, Tags
+from sightword_engine.store.sources import Excluded, Source, SourceOptions, SourceState
+from sightword_engine.store.stamps import file_size
 
-FORMAT = 2  # it added the tags, and a smaller form of encodings. The first writer raises an index to it
+FORMAT = 3
 FILE = "catalog.sqlite"
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE settings (encoder_name BLOB, encoder_key TEXT, last_revision INTEGER);
-CREATE TABLE sources (key INTEGER PRIMARY KEY, kind TEXT, location BLOB UNIQUE, options TEXT DEFAULT '{{}}');
+CREATE TABLE sources (
+    key INTEGER PRIMARY KEY, kind TEXT, location BLOB UNIQUE, options TEXT DEFAULT '{{}}', state TEXT DEFAULT '{{}}',
+    removed INTEGER DEFAULT 0  -- then it has no documents, and its options and marks are kept until `learn`
+);
 CREATE TABLE documents (
     key INTEGER PRIMARY KEY,
     revision INTEGER UNIQUE,  -- new with every change: this is what a segment holds
@@ -31,70 +39,53 @@ CREATE TABLE documents (
     source INTEGER REFERENCES sources,
     name BLOB,                -- within its source: a relative path, or a row's id
     stamp TEXT,               -- changes when its files do
-    body BLOB
+    body BLOB,
+    size INTEGER              -- of its file, by which copies are found
 );
-CREATE TABLE removals (source INTEGER, name BLOB, stamp TEXT, PRIMARY KEY (source, name));
+CREATE INDEX sizes ON documents (size) WHERE size NOT NULL;
 CREATE TABLE problems (source INTEGER, name BLOB, stamp TEXT, place BLOB, cause BLOB, PRIMARY KEY (source, name));
+CREATE TABLE uploads (digest TEXT PRIMARY KEY);  -- the pictures that have a preview
+{marks.SCHEMA}
 INSERT INTO sources (key, kind, location) VALUES (0, 'add', x'');
 """
-RECORDS = f"SELECT id, body, kind, location, {OF_DOCUMENT} FROM documents JOIN sources ON sources.key = source"
+DOCUMENTS = "documents JOIN sources ON sources.key = source"
+RECORDS = f"SELECT id, body, kind, location, {TAGS_OF_DOCUMENT} FROM {DOCUMENTS}"
 
 
-@dataclass(frozen=True)
-class Source:
-    """Where documents come from: a `folder`, a `file`, a `manifest`, or calls to `add`."""
-
-    kind: str
-    location: str
-
-    def __str__(self) -> str:
-        return self.location or "Index.add"
-
-    @property
-    def root(self) -> str:
-        """The folder that its paths are relative to, with a closing separator."""
-        folder = self.location if self.kind == "folder" else os.path.dirname(self.location)
-        return folder and os.path.join(folder, "")
-
-    @property
-    def top(self) -> str:
-        """The name of that folder, with a closing separator."""
-        return os.path.basename(self.root.rstrip(os.sep)) + os.sep
+class OldFormatError(SightwordError):
+    """The index must first be migrated."""
 
 
-@dataclass(frozen=True)
-class SourceOptions:
-    """How a source is read. They are remembered from one sync to the next."""
-
-    exclude: Sequence[str] = field(default_factory=list)
-    columns: Mapping[str, str] = field(default_factory=dict)
-    ocr: bool = False
+def first_revision(last: int) -> int:
+    """Where a writer starts counting. A catalog that was restored or copied must not use a number again."""
+    return max(last, time.time_ns()) + secrets.randbelow(1 << 24)
 
 
-ADDED = Source("add", "")
+def format_of(database: sqlite3.Connection, folder: Path) -> int:
+    """That of a catalog which this release can open."""
+    found: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if found < 1:
+        raise sqlite3.DatabaseError(f"{FILE} is not a catalog")
+    if found > FORMAT:
+        raise SightwordError(f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade Sightword.")
+    return found
 
 
 class Catalog:
     """One connection. Changes become durable on `commit`."""
 
-    def __init__(self, folder: Path, *, writing: bool = False) -> None:
+    def __init__(self, folder: Path) -> None:
         if not (folder / FILE).is_file():
             raise SightwordError(f"There is no index in {folder}. Make one with: sightword index FOLDER")
         self._database = connect(folder / FILE)
         try:
-            (found,) = self._database.execute("PRAGMA user_version").fetchone()
-        except sqlite3.OperationalError:
-            raise
-        except sqlite3.DatabaseError:
-            found = 0
-        if not 1 <= found <= FORMAT:
+            if format_of(self._database, folder) < FORMAT:
+                raise OldFormatError(f"{folder} is of an earlier release. Run: sightword check")
+        except Exception:
             self.close()
-            if found < 1:
-                raise sqlite3.DatabaseError(f"{FILE} is not a catalog")
-            raise SightwordError(f"{folder} has format {found}, and this release reads {FORMAT}. Upgrade Sightword.")
-        self.format, self.tags = FORMAT if writing else found, Tags(self._database, writing=writing)
-        if self.format != found:
-            self._database.execute(f"PRAGMA user_version = {FORMAT}")
+            raise
+        self._execute, self.marks = self._database.execute, Marks(self._database)
+        self._revision = 0  # the last that this connection gave out
 
     @staticmethod
     def create(folder: Path, encoder: EncoderChoice) -> None:
@@ -111,38 +102,39 @@ class Catalog:
 
     def commit(self) -> None:
         """Make the changes so far durable."""
+        if self._revision:
+            self._execute("UPDATE settings SET last_revision = ?1 WHERE last_revision < ?1", [self._revision])
         self._database.commit()
-
-    def __len__(self) -> int:
-        return int(self._database.execute("SELECT count(*) FROM documents").fetchone()[0])
 
     def encoder(self) -> EncoderChoice:
         """The encoder that the index was made with."""
-        name, key = self._database.execute("SELECT encoder_name, encoder_key FROM settings").fetchone()
-        return EncoderChoice(from_column(name), key)
+        if not (row := self._execute("SELECT encoder_name, encoder_key FROM settings").fetchone()):
+            raise sqlite3.DatabaseError(f"{FILE} names no encoder")
+        return EncoderChoice(from_column(row[0]), row[1])
 
-    def known_sources(self) -> list[Source]:
-        """Every source that has been synced."""
-        rows = self._database.execute("SELECT kind, location FROM sources WHERE key")
-        return [Source(kind, from_column(location)) for kind, location in rows]
+    def revision(self) -> int:
+        """Rises with every committed change to the documents."""
+        query = "SELECT max(last_revision, (SELECT coalesce(max(revision), 0) FROM documents)) FROM settings"
+        return int(self._execute(query).fetchone()[0])
 
-    def sources(self) -> dict[Source, int]:
-        """How many documents each source has."""
-        rows = self._database.execute(
-            "SELECT kind, location, count(*) FROM documents JOIN sources ON sources.key = source GROUP BY source"
-        )
-        counts = {Source(kind, from_column(location)): count for kind, location, count in rows}
-        return dict.fromkeys(self.known_sources(), 0) | counts
+    # Documents
 
-    def owner(self, id: str) -> Source | None:
-        """The source of a document, if there is such a document."""
-        row = self._database.execute(f"{RECORDS} WHERE id = ?", [to_column(id)]).fetchone()
-        return Source(row[2], from_column(row[3])) if row else None
+    def __len__(self) -> int:
+        return int(self._execute("SELECT count(*) FROM documents").fetchone()[0])
 
-    def get(self, id: str) -> Record | None:
-        """One document."""
-        row = self._database.execute(f"{RECORDS} WHERE id = ?", [to_column(id)]).fetchone()
-        return _record(*row) if row else None
+    def get(self, id: str, *, tagged: bool = True) -> Record | None:
+        """One document; unless `tagged`, as its source gave it."""
+        row = self._execute(f"{RECORDS} WHERE id = ?", [to_column(id)]).fetchone()
+        return _record(*(row if tagged else row[:-1])) if row else None
+
+    def origin(self, id: str) -> tuple[Source, str] | None:
+        """The source and the stamp of a document, if there is such a document."""
+        row = self._execute(f"SELECT kind, location, stamp FROM {DOCUMENTS} WHERE id = ?", [to_column(id)]).fetchone()
+        return (Source(row[0], from_column(row[1])), row[2]) if row else None
+
+    def ids_of_size(self, size: int | None) -> list[str]:
+        """The documents whose file has this size."""
+        return [from_column(id) for (id,) in self._execute("SELECT id FROM documents WHERE size = ?", [size])]
 
     def revisions(self) -> Array:
         """The revision of every document, ascending."""
@@ -153,17 +145,10 @@ class Catalog:
         return self._numbers("SELECT revision FROM documents ORDER BY id")
 
     def records(self, revisions: Array, *, tagged: bool = True) -> Iterator[Record]:
-        """The documents at these revisions; unless `tagged`, as their sources gave them."""
+        """The documents at these revisions."""
         for revision in revisions.tolist():
-            row = self._database.execute(f"{RECORDS} WHERE revision = ?", [revision]).fetchone()
+            row = self._execute(f"{RECORDS} WHERE revision = ?", [revision]).fetchone()
             yield _record(*(row if tagged else row[:-1]))
-
-    def touch(self, id: str) -> None:
-        """Give a document a new revision, so that it is published again with its tags as they are now."""
-        execute, latest = self._database.execute, "(SELECT last_revision FROM settings)"
-        execute("UPDATE settings SET last_revision = last_revision + 1")
-        execute(f"UPDATE documents SET revision = {latest} WHERE id = ?", [to_column(id)])
-        execute(f"UPDATE tags SET revision = {latest} WHERE id = ? AND NOT waiting", [to_column(id)])
 
     def stamps(self, source: Source) -> dict[str, str]:
         """The stamp of each of a source's documents, by name."""
@@ -171,49 +156,102 @@ class Catalog:
 
     def put(self, source: Source, name: str, stamp: str, record: Record) -> bool:
         """Add or replace a document, and say whether more than its stamp changed."""
-        execute, id, body = (
-            self._database.execute,
-            to_column(record.document.id),
-            to_column(record.to_json(source.root, source.top)),
-        )
-        if execute("UPDATE documents SET stamp = ? WHERE id = ? AND body = ?", [stamp, id, body]).rowcount:
+        id, body = to_column(record.document.id), to_column(record.to_json(source.root, source.top))
+        same = "UPDATE documents SET stamp = ?, size = ? WHERE id = ? AND body = ?"
+        if self._execute(same, [stamp, file_size(stamp), id, body]).rowcount:
             return False
-        execute("UPDATE settings SET last_revision = last_revision + 1")
-        execute(
-            """INSERT INTO documents VALUES (NULL, (SELECT last_revision FROM settings), ?, ?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE
-            SET revision = excluded.revision, stamp = excluded.stamp, body = excluded.body""",
-            [id, self._key(source), to_column(name), stamp, body],
+        self._execute(
+            """INSERT INTO documents VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7)
+            ON CONFLICT (id) DO UPDATE SET revision = ?1, stamp = ?5, body = ?6, size = ?7""",
+            [self._next_revision(), id, self._key(source), to_column(name), stamp, body, file_size(stamp)],
         )
         return True
 
-    def drop(self, source: Source, names: set[str]) -> None:
-        """Delete documents that their source no longer has."""
-        if names:
-            rows = self._database.execute("SELECT key, name FROM documents WHERE source = ?", [self._key(source)])
-            keys = [(key,) for key, name in rows if from_column(name) in names]
-            self._database.executemany("DELETE FROM documents WHERE key = ?", keys)
+    def touch(self, id: str) -> None:
+        """Give a document a new revision, so that it is published again with its tags as they are now."""
+        self._execute("UPDATE documents SET revision = ? WHERE id = ?", [self._next_revision(), to_column(id)])
 
-    def remove(self, id: str) -> bool:
-        """Delete a document and keep later syncs from bringing it back. Says whether there was one."""
-        self._database.execute(
-            "INSERT OR IGNORE INTO removals SELECT source, name, stamp FROM documents WHERE id = ? AND source",
-            [to_column(id)],
+    def delete(self, id: str) -> None:
+        """Delete a document."""
+        self._next_revision()
+        self._execute("DELETE FROM documents WHERE id = ?", [to_column(id)])
+
+    def ids(self, source: Source, names: Collection[str]) -> list[str]:
+        """Of a source's documents that have these names."""
+        rows = self._execute("SELECT id, name FROM documents WHERE source = ?", [self._key(source)]) if names else []
+        return [from_column(id) for id, name in rows if from_column(name) in names]
+
+    def delete_unreadable(self) -> int:
+        """Delete the rows that damage has made nonsense of, and count them."""
+        keys = []
+        query = (
+            "SELECT documents.key, id, body, kind, location FROM documents LEFT JOIN sources ON sources.key = source"
         )
-        self._database.execute("DELETE FROM tags WHERE id = ?", [to_column(id)])
-        return self._database.execute("DELETE FROM documents WHERE id = ?", [to_column(id)]).rowcount > 0
+        for key, *row in self._execute(query):
+            try:
+                _record(*row)
+            except (ValueError, TypeError, AttributeError):
+                keys.append([key])
+                self._next_revision()
+        self._database.executemany("DELETE FROM documents WHERE key = ?", keys)
+        return len(keys)
 
-    def removals(self, source: Source) -> dict[str, str]:
-        """The last stamp of each document that the user removed from a source, by name."""
-        return self._stamps("removals", source)
+    # Sources
 
-    def forget_removals(self, source: Source) -> None:
-        """Let a sync bring back what the user removed."""
-        self._database.execute("DELETE FROM removals WHERE source = ?", [self._key(source)])
+    def known_sources(self, *, removed: bool = False) -> list[Source]:
+        """Every source that has been synced; or those that have been removed since."""
+        rows = self._execute("SELECT kind, location FROM sources WHERE key AND removed = ?", [removed])
+        return [Source(kind, from_column(location)) for kind, location in rows]
+
+    def sources(self) -> dict[Source, int]:
+        """How many documents each source has."""
+        rows = self._execute(f"SELECT kind, location, count(*) FROM {DOCUMENTS} GROUP BY source")
+        counts = {Source(kind, from_column(location)): count for kind, location, count in rows}
+        return dict.fromkeys(self.known_sources(), 0) | counts
+
+    def options(self, source: Source) -> SourceOptions:
+        """Those of the source's last sync."""
+        return SourceOptions(**json.loads(self._of_source("options", source)))
+
+    def state(self, source: Source) -> SourceState:
+        """What that sync saw."""
+        state = json.loads(self._of_source("state", source))
+        return SourceState(**state | {"excluded": [Excluded(**one) for one in state.get("excluded", [])]})
+
+    def put_source(self, source: Source, options: SourceOptions, state: SourceState, *, removed: bool = False) -> None:
+        """Add a source, or change it."""
+        self._execute(
+            """INSERT INTO sources VALUES (NULL, ?1, ?2, ?3, ?4, ?5) ON CONFLICT (location) DO UPDATE
+            SET (kind, options, state, removed) = (?1, ?3, ?4, ?5)
+            WHERE (kind, options, state, removed) != (?1, ?3, ?4, ?5)""",
+            [source.kind, to_column(source.location), json.dumps(asdict(options)), json.dumps(asdict(state)), removed],
+        )
+
+    def move_source(self, old: Source, new: Source) -> None:
+        """Point a source at a place that is none yet. Ids that are paths follow it."""
+        key, old_root, new_root = self._key(old), to_column(old.root), to_column(new.root)
+        self._execute("UPDATE sources SET location = ? WHERE key = ?", [to_column(new.location), key])
+        self._execute("DELETE FROM problems WHERE source = ?", [key])
+        rows = self._execute("SELECT key, id, name FROM documents WHERE source = ?", [key]).fetchall()
+        moved = (
+            (new_root + name if id == old_root + name else id, self._next_revision(), row) for row, id, name in rows
+        )
+        self._database.executemany("UPDATE documents SET id = ?, revision = ? WHERE key = ?", list(moved))
+        if new.kind == "file":  # it may have been renamed too, so its next sync reads it anew
+            renamed = [to_column(new.location), to_column(os.path.basename(new.location)), key]
+            self._execute("UPDATE documents SET id = ?, name = ?, stamp = '' WHERE source = ?", renamed)
+
+    def delete_source(self, source: Source) -> None:
+        """With its documents, but not its marks."""
+        self._next_revision()
+        for table, column in (("documents", "source"), ("problems", "source"), ("sources", "key")):
+            self._execute(f"DELETE FROM {table} WHERE {column} = ?", [self._key(source)])
+
+    # Skipped files
 
     def problems(self) -> list[Problem]:
         """Everything that the last sync of each source skipped."""
-        rows = self._database.execute("SELECT place, cause FROM problems ORDER BY place")
+        rows = self._execute("SELECT place, cause FROM problems ORDER BY place")
         return [Problem(from_column(place), from_column(cause)) for place, cause in rows]
 
     def problem_stamps(self, source: Source) -> dict[str, str]:
@@ -223,7 +261,7 @@ class Catalog:
     def put_problem(self, source: Source, name: str, stamp: str, problem: Problem) -> None:
         """Note that an entry was skipped."""
         row = [self._key(source), to_column(name), stamp, to_column(problem.place), to_column(problem.cause)]
-        self._database.execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?, ?, ?)", row)
+        self._execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?, ?, ?)", row)
 
     def drop_problems(self, source: Source, names: Iterable[str]) -> None:
         """Forget entries that have changed or gone since they were skipped."""
@@ -231,66 +269,38 @@ class Catalog:
         rows = [(key, to_column(name)) for name in names]
         self._database.executemany("DELETE FROM problems WHERE source = ? AND name = ?", rows)
 
-    def options(self, source: Source) -> SourceOptions:
-        """Those of the source's last sync."""
-        row = self._database.execute("SELECT options FROM sources WHERE key = ?", [self._key(source)]).fetchone()
-        return SourceOptions(**json.loads(row[0])) if row else SourceOptions()
+    # Uploads
 
-    def put_source(self, source: Source, options: SourceOptions) -> None:
-        """Add a source, or change its options."""
-        self._database.execute(
-            """INSERT INTO sources VALUES (NULL, ?, ?, ?)
-            ON CONFLICT (location) DO UPDATE SET kind = excluded.kind, options = excluded.options
-            WHERE kind != excluded.kind OR options != excluded.options""",
-            [source.kind, to_column(source.location), json.dumps(asdict(options))],
-        )
+    def uploads(self) -> set[str]:
+        """The digests of the pictures that should have a preview."""
+        return {digest for (digest,) in self._execute("SELECT digest FROM uploads")}
 
-    def move_source(self, old: Source, new: Source) -> None:
-        """Point a source at another place. Ids that are paths follow it."""
-        execute, key = self._database.execute, self._key(old)
-        self.drop_source(new)
-        execute("UPDATE sources SET location = ? WHERE key = ?", [to_column(new.location), key])
-        execute("DELETE FROM problems WHERE source = ?", [key])
-        rows = execute("SELECT key, id, name FROM documents WHERE source = ?", [key]).fetchall()
-        (last,) = execute("SELECT last_revision FROM settings").fetchone()
-        old_root, new_root = to_column(old.root), to_column(new.root)
-        moved = (
-            (new_root + name if id == old_root + name else id, revision, document)
-            for revision, (document, id, name) in enumerate(rows, last + 1)
-        )
-        self._database.executemany("UPDATE documents SET id = ?, revision = ? WHERE key = ?", moved)
-        if new.kind == "file":  # it may have been renamed too, so its next sync reads it anew
-            renamed = [to_column(new.location), to_column(os.path.basename(new.location)), key]
-            execute("UPDATE documents SET id = ?, name = ?, stamp = '' WHERE source = ?", renamed)
-        execute("UPDATE settings SET last_revision = ?", [last + len(rows)])
+    def put_uploads(self, digests: Iterable[str]) -> None:
+        """Note that these have one."""
+        self._database.executemany("INSERT OR IGNORE INTO uploads VALUES (?)", ([digest] for digest in digests))
 
-    def drop_source(self, source: Source) -> None:
-        """Forget a source and all that came from it."""
-        for table, column in (
-            ("documents", "source"),
-            ("removals", "source"),
-            ("problems", "source"),
-            ("sources", "key"),
-        ):
-            self._database.execute(f"DELETE FROM {table} WHERE {column} = ?", [self._key(source)])
+    def drop_uploads(self, digests: Iterable[str]) -> None:
+        """Or have it no longer."""
+        self._database.executemany("DELETE FROM uploads WHERE digest = ?", ([digest] for digest in digests))
 
-    def replace(self, record: Record) -> None:
-        """Change a document in place. Its next sync reads it anew."""
-        if source := self.owner(record.document.id):
-            self.put(source, "", "", record)
+    def _next_revision(self) -> int:
+        self._revision = (self._revision or first_revision(self.revision())) + 1
+        return self._revision
 
     def _stamps(self, table: str, source: Source) -> dict[str, str]:
-        rows = self._database.execute(f"SELECT name, stamp FROM {table} WHERE source = ?", [self._key(source)])
+        rows = self._execute(f"SELECT name, stamp FROM {table} WHERE source = ?", [self._key(source)])
         return {from_column(name): stamp for name, stamp in rows}
 
     def _key(self, source: Source) -> int | None:
-        row = self._database.execute(
-            "SELECT key FROM sources WHERE location = ?", [to_column(source.location)]
-        ).fetchone()
+        row = self._execute("SELECT key FROM sources WHERE location = ?", [to_column(source.location)]).fetchone()
         return int(row[0]) if row else None
 
+    def _of_source(self, column: str, source: Source) -> str:
+        row = self._execute(f"SELECT {column} FROM sources WHERE key = ?", [self._key(source)]).fetchone()
+        return str(row[0]) if row else "{}"
+
     def _numbers(self, query: str) -> Array:
-        return np.fromiter((number for (number,) in self._database.execute(query)), "i8")
+        return np.fromiter((number for (number,) in self._execute(query)), "i8")
 
 
 def _record(id: bytes, body: bytes, kind: str, location: bytes, tags: str | None = None) -> Record:
@@ -299,6 +309,6 @@ def _record(id: bytes, body: bytes, kind: str, location: bytes, tags: str | None
     if not tags:
         return record
     own = record.document.tags
-    given = (from_column(bytes.fromhex(tag)) for tag in tags.split(","))
+    given = {from_column(bytes.fromhex(tag)) for tag in tags.split(",")}
     new = sorted(tag for tag in given if tag.casefold() not in map(str.casefold, own))
     return replace(record, document=replace(record.document, tags=[*own, *new]))

@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 import struct
+import threading
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -23,6 +24,11 @@ CREATE TABLE IF NOT EXISTS encodings (key BLOB PRIMARY KEY, data BLOB NOT NULL);
 def text_digest(text: str) -> str:
     """A hash of a passage, which no picture file shares."""
     return "t" + hashlib.sha256(to_column(text)).hexdigest()[:31]
+
+
+def is_text(digest: str) -> bool:
+    """Whether it is one of those."""
+    return digest.startswith("t")
 
 
 def lettering_digest(picture_digest: str) -> str:
@@ -82,13 +88,14 @@ def _inflated(data: bytes) -> bytes:
 
 
 class Encodings:
-    """What one model and recipe made of each picture and passage."""
+    """What one model and recipe made of each picture and passage. Safe across threads."""
 
     def __init__(self, folder: Path, model_key: str, *, create: bool = False) -> None:
         if not (create or (folder / FILE).exists()):
             raise sqlite3.DatabaseError(f"{FILE} is missing")
         self._database = connect(folder / FILE, SCHEMA if create else None)
         self.folder, self._model_key = folder, model_key
+        self._lock = threading.Lock()  # from Python 3.12 on, threads that share a cached statement miss its rows
 
     def close(self) -> None:
         """Close the database."""
@@ -96,14 +103,20 @@ class Encodings:
 
     def get(self, digest: str) -> bytes | None:
         """An encoding in its stored form."""
-        row = self._database.execute("SELECT data FROM encodings WHERE key = ?", [self._key(digest)]).fetchone()
+        with self._lock:
+            row = self._database.execute("SELECT data FROM encodings WHERE key = ?", [self._key(digest)]).fetchone()
         return row[0] if row else None
 
     def put(self, encodings: Mapping[str, bytes]) -> None:
         """Commit encodings by digest."""
-        with self._database:
+        with self._lock, self._database:
             rows = ((self._key(digest), data) for digest, data in encodings.items())
             self._database.executemany("INSERT OR IGNORE INTO encodings VALUES (?, ?)", rows)
+
+    def delete(self, digests: Iterable[str]) -> None:
+        """Only damaged ones are ever deleted."""
+        with self._lock, self._database:
+            self._database.executemany("DELETE FROM encodings WHERE key = ?", ([self._key(one)] for one in digests))
 
     def picture(self, digest: str) -> PictureEncoding:
         """The encoding of an indexed picture."""

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import secrets
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.files import replacing
 from sightword_engine.models.bundle import Models
 from sightword_engine.store import packing
+from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.segment import Segment
 
 FOLDER = "derived"
 CURRENT = "current.json"
-LAYOUT = 2  # of the derived files; a generation in another layout is rebuilt from the catalog
+LAYOUT = 3  # of the derived files; a generation in another layout is rebuilt from the catalog
 
 Place = tuple[int, int]  # the number of a segment, and a row in it
 
@@ -37,14 +39,21 @@ class OtherLayoutError(StaleGenerationError):
 class Contents:
     """What `current.json` says."""
 
+    encoder: str = ""  # its key
+    revision: int = 0  # of the catalog that it was derived from
     models: str = ""
     segments: dict[str, list[int]] = field(default_factory=dict)  # each file, with its rows that are gone
     fitted_on: int = 0  # documents in the collection when the models were fitted
     fitted_up_to: int = 0  # the newest revision among them
     changes: int = 0  # documents added, changed or removed since
     unlearn: bool = False  # whether a learned word has lost its pictures since
+    withdrawn: list[int] = field(default_factory=list)  # the learned words that have lost them all, and are not used
     new_tags: list[str] = field(default_factory=list)  # given by hand since
     layout: int = LAYOUT
+
+    def stems_from(self, catalog: Catalog) -> bool:
+        """False if the catalog has been put back to an earlier state, or swapped for another index's."""
+        return self.encoder == catalog.encoder().key and self.revision <= catalog.revision()
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,11 @@ class Generation:
     def __len__(self) -> int:
         return sum(map(len, self.parts))
 
+    def limited_to(self, revisions: Array) -> "Generation":
+        """Without the documents that are not at one of these revisions."""
+        stale = (np.flatnonzero(~np.isin(part.segment.revisions, revisions)).tolist() for part in self.parts)
+        return replace(self, parts=[replace(part, gone=gone) for part, gone in zip(self.parts, stale, strict=True)])
+
     def holding(self, term: str) -> list[Place]:
         """The documents that have an `id_term`, or a picture's digest."""
         key = term_key(term)
@@ -109,8 +123,8 @@ def load(index: Path, earlier: Generation | None = None) -> Generation:
             ]
             if not all(0 <= row < len(part.segment) for part in parts for row in part.gone):
                 raise ValueError(f"{CURRENT} names rows that do not exist")
-            return Generation(contents, models or Models(), parts, current)
-        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            return Generation(contents, (models or Models()).without(contents.withdrawn), parts, current)
+        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
             if signature(index) == current:  # else a writer has just published, and swept the old files
                 message = f"The search files in {folder} cannot be read ({error}). Rebuild them with: sightword check"
                 raise StaleGenerationError(message) from error
@@ -129,11 +143,14 @@ def damage(index: Path) -> list[str]:
 
 
 def write(index: Path, value: Models | Segment) -> str:
-    """Store a piece of a coming generation. Returns its file name, which holds its checksum."""
+    """Store a piece of a coming generation. Returns its file name, which holds its checksum.
+
+    The name is always new, since Windows replaces no file that a reader has mapped.
+    """
     (index / FOLDER).mkdir(mode=0o700, exist_ok=True)
-    path = index / FOLDER / "new.safetensors"
+    path = index / FOLDER / f"{type(value).__name__.lower()}-{secrets.token_hex(4)}.safetensors"
     packing.save(path, value)
-    return path.replace(path.with_stem(f"{type(value).__name__.lower()}-{_checksum(path)}")).name
+    return path.replace(path.with_stem(f"{path.stem}-{_checksum(path)}")).name
 
 
 def _checksum(path: Path) -> str:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Any
 
@@ -43,6 +44,14 @@ class Record:
         document = self.document
         is_page = bool(document.captions) or len(document.text) > CAPTION_CHARACTERS
         return len(self.digests) == 1 and (document.id == document.image or not is_page)
+
+    def without_pictures(self, numbers: Collection[int]) -> "Record":
+        """Less those at these positions."""
+        kept = [number for number in range(len(self.digests)) if number not in numbers]
+        pictures, digests = [self.document.pictures[n] for n in kept], [self.digests[n] for n in kept]
+        captions = [self.document.captions[n] for n in kept if self.document.captions]
+        document = replace(self.document, image=next(iter(pictures), None), images=pictures[1:], captions=captions)
+        return replace(self, document=document, digests=digests)
 
     def to_json(self, root: str = "", top: str = "") -> str:
         """Everything but the id. Paths below `root` are written relative to it, and names without `top`."""

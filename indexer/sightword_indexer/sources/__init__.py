@@ -1,12 +1,14 @@
 """Folders, files and manifests, listed as entries."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from sightword_engine.errors import SightwordError, UnreadableError
 from sightword_engine.files import extension
-from sightword_engine.store.catalog import Source, SourceOptions
+from sightword_engine.store.sources import Source, lies_in
+from sightword_engine.store.stamps import inode
 from sightword_indexer.sources import folder, manifest
+from sightword_indexer.sources.linked import list_pages
 from sightword_indexer.sources.listing import Listing
 
 LISTERS = {"folder": folder.list_folder, "file": folder.list_file, "manifest": manifest.list_manifest}
@@ -30,12 +32,22 @@ def source_at(path: str | os.PathLike[str]) -> Source:
     )
 
 
-def list_source(
-    source: Source, options: SourceOptions, earlier: Mapping[str, str], removed: Collection[str] = ()
-) -> Listing:
-    """Look at a source without reading any picture. `earlier` holds the stamps of its last sync."""
-    listing = Listing(source, options, earlier, removed)
-    LISTERS[source.kind](listing)
-    if options.ocr:
-        listing.entries = {name: entry._replace(stamp=f"{entry.stamp}\nocr") for name, entry in listing.entries.items()}
+def list_source(listing: Listing) -> Listing:
+    """Fill an empty listing with an entry for each file or row, without reading any picture."""
+    LISTERS[listing.source.kind](listing)
+    listing.state.inode = inode(listing.source.location)
     return listing
+
+
+def bind_pages(listing: Listing, removed: Collection[str], tagged: Collection[str]) -> None:
+    """Give each page its pictures. Those stay entries of their own only if a sidecar or a tag describes them."""
+    shown = list_pages(listing, listing.pages, [name for name in listing.pictures if name not in removed])
+    for name in shown:
+        if not (listing.pictures[name] or name in tagged):
+            listing.entries.pop(name, None)
+            listing.passed_over.add(name)
+    listing.entries = {
+        name: entry._replace(stamp=f"{entry.stamp}\nocr") if listing.options.at(name).ocr else entry
+        for name, entry in listing.entries.items()
+        if lies_in(name, listing.part)
+    }

@@ -6,18 +6,20 @@ from functools import partial
 from importlib.util import find_spec
 
 from sightword_engine.documents import MAX_TEXT_BYTES, Document
-from sightword_engine.errors import SightwordError, UnreadableError
+from sightword_engine.errors import SightwordError, UnreadableError, blamed_on
 from sightword_engine.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension, read_text
+from sightword_engine.store.stamps import file_stamp
 from sightword_indexer.formats.description import Description
 from sightword_indexer.sources import manifest
-from sightword_indexer.sources.linked import PAGES, list_pages
-from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
+from sightword_indexer.sources.linked import PAGES
+from sightword_indexer.sources.listing import Entry, Listing, Reading
 from sightword_indexer.sources.shots import SIDECARS, find_shots, read_shot
 from sightword_indexer.sources.walk import walk
 
 TEXTS = {".txt", ".text", ".rst", ".pdf"}
 READABLE = PICTURE_EXTENSIONS | RAW_EXTENSIONS | PAGES | TEXTS
 METADATA_FILES = ("metadata.jsonl", "metadata.csv")  # Hugging Face's layout
+NEEDS_RAW = 'Camera RAW files need the raw extra: pip install ".[raw]"'
 
 
 def list_folder(listing: Listing) -> None:
@@ -44,13 +46,13 @@ def list_file(listing: Listing) -> None:
         )
         _list(listing, [("", [name, *beside])])
     listing.entries = {name: listing.entries[name]} if name in listing.entries else {}
-    listing.failures, listing.unseen, listing.empty_folders = [], [], []
-    listing.ignored.clear()
+    for of_its_neighbours in (listing.failures, listing.unseen, listing.empty_folders, listing.ignored, listing.hints):
+        of_its_neighbours.clear()
+    listing.state.links = {}
 
 
 def _list(listing: Listing, folders: Iterable[tuple[str, list[str]]]) -> None:
     root, entries, reads_raw = listing.source.root, listing.entries, find_spec("rawpy") is not None
-    pages, pictures, described = {}, [], set()
     metadata: dict[str, tuple[str, Description]] = {}
     unreadable: list[str] = []
     for prefix, files in folders:
@@ -62,37 +64,31 @@ def _list(listing: Listing, folders: Iterable[tuple[str, list[str]]]) -> None:
         for shot in find_shots(files):
             name, path = prefix + shot.picture, folder + shot.picture
             if not reads_raw and extension(name) in RAW_EXTENSIONS:
-                listing.hints['Camera RAW files need the raw extra: pip install ".[raw]"'] = None
-                listing.unseen.append(name)
+                listing.hints[NEEDS_RAW] = None
+                listing.unseen[name] = UnreadableError(path, NEEDS_RAW)
                 continue
             stamp, given = file_stamp(path), None
             if shot.sidecars or metadata:
                 row_stamp, given = metadata.get(path, ("", None))
                 stamp = " ".join([stamp, row_stamp, *(file_stamp(folder + file) for file in shot.sidecars)]).strip()
-                described.update([name] if shot.sidecars or given else [])
             entries[name] = Entry(
                 path, stamp, partial(read_shot, folder, shot, given), folder_names + shot.picture.rpartition(".")[0]
             )
-            pictures.append(name)
+            listing.pictures[name] = bool(shot.sidecars or given)
             used.update([shot.picture], shot.companions, shot.sidecars)
         for file in (file for file in files if file not in used):
             names = folder_names + file.rpartition(".")[0]
             if extension(file) in PAGES:
-                pages[prefix + file] = names
-            elif extension(file) in TEXTS:
+                listing.pages[prefix + file] = names
+            if extension(file) in PAGES | TEXTS:
                 entries[prefix + file] = Entry(
                     folder + file, file_stamp(folder + file), partial(_read_text, folder + file), names
                 )
             else:
                 listing.ignored[extension(file) or "(none)"] += 1
-    listing.within_pages = (
-        list_pages(listing, pages, [name for name in pictures if name not in listing.removed]) - described
-    )
-    for name in listing.within_pages:
-        del entries[name]
     # Below a metadata file that cannot be read, pictures keep the words that they had.
     unread = tuple(os.path.dirname(path) + os.sep for path in unreadable)
-    for name in [name for name in pictures if name in entries and (root + name).startswith(unread)] if unread else ():
+    for name in [name for name in listing.pictures if (root + name).startswith(unread)] if unread else ():
         entries[name] = entries[name]._replace(
             stamp=listing.earlier.get(name, entries[name].stamp).removesuffix("\nocr")
         )
@@ -102,7 +98,9 @@ def _read_metadata(listing: Listing, path: str, metadata: dict[str, tuple[str, D
     """Note what each row says of its picture. False if the file is not about pictures."""
     found = False
     try:
-        for _, document in manifest.documents(path, listing):
+        with blamed_on(path):
+            rows = list(manifest.documents(path, listing))
+        for _, document in rows:
             found |= document.image is not None
             said = Description([document.title], [document.text], list(document.tags), dict(document.fields))
             stamp, earlier = metadata.get(str(document.image), ("", Description()))
@@ -113,6 +111,12 @@ def _read_metadata(listing: Listing, path: str, metadata: dict[str, tuple[str, D
 
 
 def _read_text(path: str) -> Reading:
+    """A page is read without its pictures here. It gets them from `bind_pages`."""
+    if extension(path) in PAGES:
+        from sightword_indexer.formats.pages import read_page
+
+        page = read_page(path)
+        return Document(path, title=page.title, text=page.text), []
     if extension(path) == ".pdf":
         from sightword_indexer.formats.pdf import read_pdf
 

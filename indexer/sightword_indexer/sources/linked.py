@@ -13,7 +13,8 @@ from urllib.parse import unquote
 from sightword_engine.documents import MAX_PICTURES, Document, ImageInput
 from sightword_engine.errors import UnreadableError
 from sightword_engine.passages import full_text
-from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
+from sightword_engine.store.stamps import file_stamp
+from sightword_indexer.sources.listing import Entry, Listing, Reading
 from sightword_indexer.validation import checked
 
 PAGES = {".md", ".markdown", ".html", ".htm", ".xhtml"}

@@ -9,10 +9,11 @@ from functools import partial
 from typing import Any
 
 from sightword_engine.documents import Document
-from sightword_engine.errors import SightwordError, UnreadableError
+from sightword_engine.errors import SightwordError, UnreadableError, blamed_on
 from sightword_engine.files import extension
 from sightword_engine.rows import TABLES, Row, read_rows, resolve_path, split_row
-from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
+from sightword_engine.store.stamps import file_stamp
+from sightword_indexer.sources.listing import Entry, Listing, Reading
 from sightword_indexer.validation import checked, split_list
 
 EXTENSIONS = {".jsonl", ".ndjson", ".json", *TABLES}
@@ -44,18 +45,27 @@ def list_manifest(listing: Listing) -> None:
         else:
             cause = f"the id '{document.id}' is also at {rows[name][0]}; give each row its own"
             listing.failures.append(UnreadableError(place, cause))
+    beyond: list[str] = []
     for name, (place, document) in rows.items():
         stamp = " ".join([digest(document, root), *(file_stamp(str(path)) for path in document.pictures)])
-        listing.entries[name] = Entry(document.id, stamp, partial(_as_read, document), place=place)
-    if listing.failures:
-        listing.unseen = [""]  # a bad row may have stood for any document
-        if not listing.entries:
-            raise SightwordError(f"No row of the manifest can be used. The first: {listing.failures[0]}")
+        listing.entries[name] = Entry(
+            document.id, stamp, partial(_as_read, document), "", place, document.id == document.image
+        )
+        outside = (str(path) for path in document.pictures if not str(path).startswith(root))
+        if listing.earlier.get(name, "").removesuffix("\nocr") != stamp:
+            beyond += outside
+    if beyond:
+        listing.hints[f"{listing.source} names pictures outside its folder: {len(beyond):,}, such as {beyond[0]}"] = (
+            None
+        )
+    if listing.failures and not listing.entries:
+        raise SightwordError(f"No row of the manifest can be used. The first: {listing.failures[0]}")
 
 
 def documents(path: str, listing: Listing) -> Iterator[tuple[str, Document]]:
     """The good rows, each with its place. The bad ones go to the listing's failures."""
-    columns, folder = listing.options.columns, os.path.join(os.path.dirname(path), "")
+    root, folder = listing.source.root, os.path.join(os.path.dirname(path), "")
+    columns = listing.options.at(path.removeprefix(root)).columns
     if unknown := [role for role in columns if role not in ROLES]:
         raise SightwordError(f"A column cannot be the '{unknown[0]}'. Choose from: {', '.join(ROLES)}.")
     named = {name.strip().lower() for names in columns.values() for name in names.split(",")}
@@ -65,9 +75,14 @@ def documents(path: str, listing: Listing) -> Iterator[tuple[str, Document]]:
             if isinstance(row, UnreadableError):
                 raise row
             unmet -= {key.strip().lower() for key in row} if unmet else unmet
-            document = _document(place, _renamed(row, columns), folder)
+            with blamed_on(place):
+                document = _document(place, _renamed(row, columns), folder)
         except UnreadableError as error:
             listing.failures.append(error)
+            if listing.source.kind == "manifest":
+                id = split_row(_renamed(row, columns), ["id"])[0].get("id") if isinstance(row, dict) else None
+                # A row that does not even tell its id may have stood for any document.
+                listing.unseen.setdefault(str(id).removeprefix(root) if type(id) in (str, int) else "", error)
             continue
         for name in () if document.text else (name for name in document.fields if name.lower() in TEXT_NAMES):
             listing.hints[f"'{name}' in {path} is a field, for filters. To search it, add: --column text={name}"] = None

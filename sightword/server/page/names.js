@@ -7,9 +7,10 @@ import { go } from "./state.js";
 const SHOWN = 60;
 
 export async function showNames() {
-  const names = Object.entries((await get("tags")).tags);
+  const [{ tags }, { rows }] = await Promise.all([get("tags"), get("tags/export")]);
+  const names = Object.entries(tags);
   const about = el("p.muted", {}, "Select a few pictures among the hits, and give them a name. Search then finds the others.");
-  const save = names.length > 0 && el("button.primary", { onclick: () => download(names) }, "Export tags");
+  const save = rows.length > 0 && el("button.primary", { onclick: () => download(rows) }, "Export tags");
   fill($("names"), el("div.heading", {}, el("div", {}, el("h1", {}, "Names"), about), save), names.map(lesson));
 }
 
@@ -26,9 +27,7 @@ function lesson([name, ids]) {
 }
 
 /** JSON Lines: each document's id, with its taught tags. */
-function download(names) {
-  const pairs = names.flatMap(([name, ids]) => ids.map((id) => [id, name]));
-  const rows = [...Map.groupBy(pairs, ([id]) => id)].map(([id, own]) => ({ id, tags: own.map(([, name]) => name) }));
+function download(rows) {
   const href = URL.createObjectURL(new Blob(rows.map((row) => `${JSON.stringify(row)}\n`)));
   el("a", { href, download: "tags.jsonl" }).click();
 }

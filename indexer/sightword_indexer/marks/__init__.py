@@ -1,0 +1,1 @@
+"""Tags and removals: what the user said of files and rows, and how it follows them."""

@@ -1,0 +1,169 @@
+"""Finding again, at the start of a sync, the files and rows that have marks.
+
+A mark goes to the first of these that there is:
+
+1. a new or changed file with the same content;
+2. one that is an edit of it, in its place or, after a move, with its name or its inode;
+3. for a tag, any other copy in the index.
+
+Otherwise it waits, and each later sync looks again. Only files whose size, name or inode fits a mark are read.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from sightword_engine.errors import UnreadableError
+from sightword_engine.likeness import layout, look_the_same, resemblance
+from sightword_engine.store.catalog import Catalog
+from sightword_engine.store.encodings import is_text
+from sightword_engine.store.marks import Identity, Kind, Mark
+from sightword_engine.store.stamps import file_size, fingerprint, first_file, inode
+from sightword_indexer.encoding import DocumentEncoder
+from sightword_indexer.marks.items import Item, indexed_copies, paired
+from sightword_indexer.marks.removing import keep_copies
+from sightword_indexer.sources.listing import Listing
+
+RETOUCHED = 0.8  # the cosine from which a picture that was changed in its place is still the same one
+REWRITTEN = 0.7  # the resemblance from which a text in another place is
+
+
+def follow(listing: Listing, catalog: Catalog, encoder: DocumentEncoder) -> None:
+    """Bring the marks up to date with a listing. The caller commits."""
+    if marks := catalog.marks.all():
+        _Following(listing, catalog, encoder).run(marks)
+
+
+class _Following:
+    def __init__(self, listing: Listing, catalog: Catalog, encoder: DocumentEncoder) -> None:
+        self._listing, self._catalog, self._encoder = listing, catalog, encoder
+        self._by_size, self._by_name, self._by_inode = (defaultdict[object, list[Item]](list) for _ in range(3))
+        self._content: dict[object, Mapping[str, list[Item]]] = {}
+        self._earlier = {fingerprint(stamp): name for name, stamp in listing.earlier.items()}
+
+    def run(self, marks: list[Mark]) -> None:
+        settled = {mark for mark in marks if self._is_settled(mark)}
+        marks = [mark for mark in marks if mark not in settled]
+        self._gather_arrivals(marks, besides={mark.id for mark in settled})
+        sought = [mark for mark in marks if self._is_here(mark) or mark.waiting or self._has_come_here(mark)]
+        taken: dict[str, str] = {}
+        found = paired(sought, self._copies, taken)
+        found |= paired([mark for mark in sought if mark not in found], self._edits, taken)
+        for mark in sought:  # all go before any comes, since two files may have changed places
+            self._catalog.marks.delete(mark)
+        for mark in sought:
+            self._settle(mark, found.get(mark) or self._other_copy(mark))
+        self._leave_out_new_copies()
+
+    def _name(self, mark: Mark) -> str:
+        return mark.id.removeprefix(self._listing.source.root)
+
+    def _is_here(self, mark: Mark) -> bool:
+        """Whether the listing would show it, if it were in its place."""
+        name = self._name(mark)
+        is_own = mark.source == self._listing.source.location
+        return is_own and (name in self._listing.entries or self._listing.would_show(name))
+
+    def _is_settled(self, mark: Mark) -> bool:
+        entry, identity = self._listing.entries.get(self._name(mark)), mark.identity
+        is_known = bool(identity.content and identity.stamp) and not mark.waiting and self._is_here(mark)
+        return is_known and entry is not None and identity.stamp in entry.stamp
+
+    def _has_come_here(self, mark: Mark) -> bool:
+        """From another source, or from a place that cannot be seen now."""
+        own = mark.identity.inode
+        return own in self._by_inode and inode(mark.id) != own
+
+    def _gather_arrivals(self, marks: list[Mark], besides: set[str]) -> None:
+        """The entries that are new or changed, and those in the place of a mark that is not settled."""
+        listing, places = self._listing, set(map(self._name, marks))
+        for name, entry in listing.entries.items():
+            own = first_file(entry.stamp) if entry.is_file else fingerprint(entry.stamp)
+            if entry.id not in besides and (name in places or own not in listing.earlier.get(name, "")):
+                item = Item.listed(entry, listing.source)
+                self._by_size[file_size(item.stamp)].append(item)
+                self._by_name[os.path.basename(item.id)].append(item)
+                if marks and item.inode:
+                    self._by_inode[item.inode].append(item)
+
+    def _arrived_copies(self, identity: Identity) -> list[Item]:
+        size = file_size(identity.stamp)
+        sizes = [size] if identity.stamp or is_text(identity.content) else list(self._by_size)
+        if not identity.content:
+            return [item for item in self._by_size.get(size, ()) if item.is_copy_of(identity)]
+        return [item for size in sizes for item in self._of_size(size).get(identity.content, ())]
+
+    def _of_size(self, size: object) -> Mapping[str, list[Item]]:
+        """By content."""
+        if size not in self._content:
+            self._content[size] = found = defaultdict[str, list[Item]](list)
+            for item in self._by_size.get(size, ()):
+                found[item.content].append(item)
+        return self._content[size]
+
+    def _copies(self, mark: Mark) -> list[Item]:
+        copies = self._arrived_copies(mark.identity)
+        return [item for item in copies if self._is_in_place(mark, item)] or copies
+
+    def _edits(self, mark: Mark) -> list[Item]:
+        near = [*self._by_name.get(os.path.basename(mark.id), ()), *self._by_inode.get(mark.identity.inode, ())]
+        return [item for item in dict.fromkeys(near) if self._is_edit(mark, item)]
+
+    def _is_in_place(self, mark: Mark, item: Item) -> bool:
+        is_own = mark.source == item.source.location
+        return item.id == mark.id or (is_own and item.id == item.source.root + mark.id)
+
+    def _is_edit(self, mark: Mark, item: Item) -> bool:
+        """A place that was empty for a while, or that another file has moved into, says little by itself."""
+        identity, is_in_place = mark.identity, self._is_in_place(mark, item)
+        if not item.is_file or (mark.waiting and not is_in_place):
+            return is_in_place
+        has_moved_in = self._earlier.get(fingerprint(item.stamp), self._name(mark)) != self._name(mark)
+        is_overwritten = is_in_place and not (mark.waiting or has_moved_in)
+        if not item.is_picture:
+            is_unknown = not (identity.content or identity.sketch)
+            return (
+                is_overwritten or (is_in_place and is_unknown) or resemblance(identity.sketch, item.sketch) >= REWRITTEN
+            )
+        if before := self._encoder.stored_picture(identity.content):
+            with suppress(UnreadableError):  # a file that is being written is not yet another picture
+                old, new = layout(before), layout(self._encoder.picture(item.id))
+                return look_the_same(old, new) or (is_overwritten and np.dot(old[0], new[0]) >= RETOUCHED)
+        return is_overwritten or (is_in_place and not identity.content)
+
+    def _other_copy(self, mark: Mark) -> Item | None:
+        if mark.kind != Kind.TAG or not (mark.waiting or self._is_here(mark)):
+            return None
+        indexed = (
+            item for item in indexed_copies(mark.identity, self._catalog) if item.is_there and item.id != mark.id
+        )
+        return max([*self._arrived_copies(mark.identity), *indexed], key=lambda item: item.nearness(mark), default=None)
+
+    def _settle(self, mark: Mark, item: Item | None) -> None:
+        if item is None:
+            new = mark._replace(waiting=mark.waiting or self._is_here(mark))
+        else:
+            new = item.marked(mark.kind, mark.tag)
+            if item.is_picture and not self._is_readable(item):  # it is still known by the picture that it was
+                new = new._replace(identity=mark.identity._replace(inode=item.inode))
+        self._catalog.marks.put(new)
+        if mark.kind == Kind.TAG and (mark.id, mark.waiting) != (new.id, new.waiting):
+            for id in {mark.id, new.id}:
+                self._catalog.touch(id)
+        if mark.kind == Kind.REMOVED and new.identity.content != mark.identity.content:
+            keep_copies(new, self._catalog)
+
+    def _is_readable(self, item: Item) -> bool:
+        with suppress(UnreadableError):
+            return bool(self._encoder.stored_picture(item.content) or self._encoder.picture(item.id))
+        return False
+
+    def _leave_out_new_copies(self) -> None:
+        for mark in self._catalog.marks.of_kind(Kind.REMOVED):
+            is_a_file = bool(mark.identity.content and file_size(mark.identity.stamp))  # all empty ones are alike
+            for item in self._arrived_copies(mark.identity) if is_a_file else ():
+                if all(own.kind == Kind.TAG for own in self._catalog.marks.on(item.id)):
+                    self._catalog.marks.put(item.marked(Kind.REMOVED))

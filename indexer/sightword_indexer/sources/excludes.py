@@ -1,0 +1,102 @@
+"""What the user excluded from a source."""
+
+import fnmatch
+import glob as globs
+import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from sightword_engine.store.sources import Excluded, SourceOptions
+from sightword_engine.store.stamps import file_stamp, fingerprint
+from sightword_indexer.sources.listing import Listing, places_of
+
+CACHE_FOLDERS = ("@eadir", ".lrdata", "__macosx", "$recycle.bin", "#recycle", "node_modules", "__pycache__")
+SIGNS = 8  # files of a folder
+
+
+class Globs:
+    """A glob matches a name or a path at any depth; with a leading slash, only from the top of its source or part."""
+
+    def __init__(self, options: SourceOptions) -> None:
+        self._patterns = {
+            (part, glob): _pattern(part, glob) for part, own in options.globs.items() for glob in filter(None, own)
+        }
+
+    def __contains__(self, glob: str) -> bool:
+        return any(own == glob for _, own in self._patterns)
+
+    def matching(self, name: str) -> str | None:
+        """One that fits this file or folder itself."""
+        path = f"/{name.replace(os.sep, '/').rstrip('/')}" if self._patterns else ""
+        return next((glob for (_, glob), pattern in self._patterns.items() if pattern.fullmatch(path)), None)
+
+    def cover(self, name: str) -> bool:
+        """Whether one fits it, or a folder above it."""
+        return any(map(self.matching, places_of(name)[1:]))
+
+
+class Excludes:
+    """For one walk. What a glob without wildcards has named stays out when it is renamed or moved."""
+
+    def __init__(self, listing: Listing) -> None:
+        self._listing, self._globs = listing, Globs(listing.options)
+        own = [one for one in listing.before.excluded if one.glob in self._globs]
+        theirs = [replace(one, name="") for state in listing.others.values() for one in state.excluded]
+        self._by_name = {one.name: one for one in own}
+        self._by_inode = {one.inode: one for one in [*theirs, *own] if one.inode}
+        self._named = {one.inode or one.name: replace(one, name="") for one in own if one.inode}
+
+    def leave_out(self, name: str, child: os.DirEntry[str]) -> bool:
+        """Whether this file or folder is excluded."""
+        glob = self._globs.matching(name)
+        if not glob and (named := self._by_name.get(name) or self._renamed(name, child)):
+            glob = named.glob
+        if glob and not re.search(r"[*?]", glob):
+            self._named[child.inode() or name] = Excluded(glob, name, child.inode(), _signs(child.path))
+        return bool(glob)
+
+    def cover(self, name: str) -> bool:
+        """Whether it lies in what is excluded. A walk asks this of links, which it comes to last."""
+        names = {place.rstrip(os.sep) for place in places_of(name)[1:]}
+        return self._globs.cover(name) or any(one.name in names for one in self._named.values())
+
+    def named(self) -> list[Excluded]:
+        """What the next walk must know."""
+        return list(self._named.values())
+
+    def _renamed(self, name: str, child: os.DirEntry[str]) -> Excluded | None:
+        named = self._by_inode.get(child.inode()) if self._by_inode else None
+        if named is None or set(named.signs).isdisjoint(_signs(child.path)):
+            return None
+        if named.glob in self._globs or name not in self._listing.earlier:
+            said = f"{child.path} was excluded as '{named.glob}' before it moved, and stays out."
+            self._listing.hints[f'{said} To clear the excludes: --exclude ""'] = None
+        return named
+
+
+def is_hidden(name: str, *, is_folder: bool) -> bool:
+    """Such files and folders are never read."""
+    return name.startswith(".") or (is_folder and name.lower().endswith(CACHE_FOLDERS))
+
+
+def lies_hidden(name: str) -> bool:
+    """Whether a walk passes it over, or a folder above it. A folder's name ends in a separator."""
+    *folders, file = name.split(os.sep)
+    return is_hidden(file, is_folder=False) or any(is_hidden(folder, is_folder=True) for folder in folders)
+
+
+def _pattern(part: str, glob: str) -> re.Pattern[str]:
+    """Brackets may also be meant as they are, as in `Trip [2020]`."""
+    top, glob = globs.escape(f"/{part.replace(os.sep, '/')}"), glob.replace("\\", "/").removeprefix("./").rstrip("/")
+    depths = [""] if glob.startswith("/") else ["", "*/"]
+    spellings = {own.lstrip("/").removeprefix("**/") for own in (glob, glob.replace("[", "[[]"))}
+    return re.compile("|".join(fnmatch.translate(top + depth + own) for depth in depths for own in spellings), re.I)
+
+
+def _signs(path: str) -> list[str]:
+    paths = [path]
+    with suppress(OSError), os.scandir(path) as children:
+        paths += [child.path for child in islice(children, SIGNS)]
+    return sorted({fingerprint(file_stamp(one)) for one in paths} - {"missing"})
