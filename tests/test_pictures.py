@@ -1,13 +1,16 @@
 import io
+import struct
+import zlib
 
 import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from PIL import ExifTags, Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw, ImageFile, PngImagePlugin
 
 from conftest import drawing
 from sightword import SightwordError
+from sightword_engine.errors import UnreadableError
 from sightword_engine.pictures import PictureData
 
 SOURCE = Image.open(drawing("14")).convert("RGB").resize((320, 240))
@@ -63,12 +66,88 @@ def test_a_cut_off_jpeg_is_used_as_far_as_it_goes():
     assert np.abs(top - np.asarray(SOURCE, int)[:80]).mean() < 4
 
 
-def test_a_jpeg_that_claims_billions_of_pixels_is_refused():
-    data = bytearray(saved(SOURCE, "JPEG"))
-    frame = data.index(b"\xff\xc0")
-    data[frame + 5 : frame + 9] = b"\xf0\x00\xf0\x00"
+def claiming(format, width, height):
+    """A small picture whose header gives this size."""
+    data = bytearray(saved(SOURCE, format))
+    marker, offset, layout, values = {
+        "JPEG": (b"\xff\xc0", 5, ">HH", (height, width)),
+        "PNG": (b"IHDR", 4, ">II", (width, height)),
+        "GIF": (b"GIF", 6, "<HH", (width, height)),
+        "BMP": (b"BM", 18, "<II", (width, height)),
+        "WEBP": (b"\x9d\x01\x2a", 3, "<HH", (width, height)),
+    }.get(format, (b"ispe", 8, ">II", (width, height)))
+    struct.pack_into(layout, data, data.index(marker) + offset, *values)
+    if format == "PNG":
+        struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
+    return bytes(data)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("format", "width", "height", "limit"),
+    [
+        ("JPEG", 20_000, 20_000, "400 million"),
+        *((format, 20_000, 12_500, "250 million") for format in ("PNG", "GIF", "BMP")),
+        *((format, 10_000, 10_000, "100 million") for format in ("WEBP", "AVIF")),
+        ("JPEG", 16, 65_500, "65,500 a side"),
+        ("AVIF", 16, 32_768, "32,768 a side"),
+    ],
+)
+def test_the_stated_limit_is_the_one_that_holds(format, width, height, limit):
+    """benchmarks/limits.py decodes real files of these sizes."""
+    assert PictureData(claiming(format, width, height)).header().size == (width, height)
+    with pytest.raises(SightwordError, match=f"the limit for {format} is {limit}"):
+        PictureData(claiming(format, width, height + 1)).pixels(224)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "AVIF", "HEIF"])
+def test_a_picture_that_claims_billions_of_pixels_is_refused(format):
     with pytest.raises(SightwordError, match="too many pixels"):
-        PictureData(bytes(data)).pixels(224)
+        PictureData(claiming(format, 61_440, 61_440)).pixels(224)
+
+
+@pytest.mark.parametrize(("format", "width"), [("JPEG", 65_500), ("AVIF", 32_768)])
+def test_the_widest_picture_is_decoded(format, width):
+    assert PictureData(saved(Image.new("RGB", (width, 8)), format)).pixels(224).size == (width, 8)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_phones_200_megapixels_are_read_and_the_hosts_limit_stays(monkeypatch):
+    data = saved(Image.new("L", (16_320, 12_240), 200), "JPEG")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    assert PictureData(data).pixels(224).getpixel((-1, -1)) == (200, 200, 200)
+    assert Image.MAX_IMAGE_PIXELS == 1000
+
+
+def test_a_png_with_megabytes_of_metadata():
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", " " * 3_000_000, zip=True)
+    assert difference(saved(SOURCE, "PNG", pnginfo=text)) == 0
+
+
+def test_a_form_that_cannot_be_read_is_called_that():
+    twelve_bits, floats = saved(SOURCE, "JPEG").replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"), io.BytesIO()
+    tifffile.imwrite(floats, np.zeros((8, 8, 3), "f4"), photometric="rgb")
+    for data in (twelve_bits, floats.getvalue()):
+        with pytest.raises(UnreadableError, match="a form that cannot be read"):
+            PictureData(data).pixels(224)
+
+
+def test_a_raw_file_without_a_preview_is_called_that(tmp_path):
+    pytest.importorskip("rawpy")
+    dng_tags = [(50706, "B", 4, (1, 4, 0, 0)), (33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    tifffile.imwrite(tmp_path / "a.dng", np.zeros((64, 64), "u2"), photometric="cfa", extratags=dng_tags)
+    with pytest.raises(UnreadableError, match="no preview"):
+        PictureData(tmp_path / "a.dng").pixels(224)
+
+
+def test_running_out_of_memory_costs_only_the_picture(monkeypatch):
+    def exhausted(_):
+        raise MemoryError
+
+    monkeypatch.setattr(ImageFile.ImageFile, "load", exhausted)
+    with pytest.raises(UnreadableError, match="not enough memory"):
+        PictureData(drawing("14")).pixels(224)
 
 
 def test_a_sixteen_bit_lab_tiff():

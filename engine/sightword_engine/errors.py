@@ -27,7 +27,7 @@ def blamed_on(place: object) -> Iterator[None]:
     except SightwordError:
         raise
     except MemoryError as error:
-        raise UnreadableError(place, "there is not enough memory to read it; free some, or exclude it") from error
+        raise UnreadableError(place, "there is not enough memory for it; shrink it, or exclude it") from error
     except Exception as error:
         cause = f"it could not be read ({type(error).__name__}: {error}); save it anew, or exclude it"
         raise UnreadableError(place, cause) from error

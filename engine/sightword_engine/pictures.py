@@ -3,23 +3,27 @@
 import hashlib
 import io
 import os
+import re
 import struct
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from sightword_engine.documents import ImageInput
-from sightword_engine.errors import SightwordError, UnreadableError
+from sightword_engine.errors import UnreadableError, blamed_on
 from sightword_engine.files import RAW_EXTENSIONS, extension, read_bytes
+from sightword_engine.limits import RaisedLimit
 
 MAX_PICTURE_BYTES = 512 << 20
-MAX_PIXELS = 220_000_000  # each limit keeps decoding within 2 GB
-OTHER_LIMITS = {"JPEG": 400_000_000, "WEBP": 100_000_000, "AVIF": 100_000_000}
+MAX_PIXELS = 250_000_000  # each limit keeps decoding within about 2 GB
+OTHER_LIMITS = {"JPEG": 400_000_000, "WEBP": 100_000_000, "AVIF": 100_000_000, "16-bit Lab": 40_000_000}
+MAX_SIDES = {"JPEG": 65_500, "AVIF": 32_768}  # set by libjpeg and libavif
 LARGE_PIXELS = 40_000_000  # such pictures are decoded one at a time
 FORMATS = ("PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF")  # a closed list: some of Pillow's others run programs
+HEIF_SIZE = re.compile(rb"\0\0\0\x14ispe\0{4}(.{8})", re.DOTALL)
 JPEG_END = b"\xff\xd9"
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -32,7 +36,13 @@ TURNS = {
 }
 
 
-_large_pictures = threading.RLock()
+_one_large_picture = threading.Lock()
+_more_pixels = RaisedLimit.of(Image, "MAX_IMAGE_PIXELS", 1 << 30)  # well above ours, as Pillow warns from here on
+_more_png_text = RaisedLimit.of(PngImagePlugin, "MAX_TEXT_CHUNK", PngImagePlugin.MAX_TEXT_MEMORY)
+
+
+class _RefusedError(Exception):
+    """A picture that may well be sound. The message gives the cause and the next step."""
 
 
 class PictureData:
@@ -56,48 +66,58 @@ class PictureData:
         return hashlib.sha256(size + content).hexdigest()[:32]
 
     def header(self) -> Image.Image:
-        """The picture with its metadata, not yet decoded."""
-        with self._explained():
+        """The picture, not yet decoded."""
+        with self._decoding():
             if not isinstance(self._content, bytes):
                 return self._content
             return _open_raw(self._content) if extension(self.place) in RAW_EXTENSIONS else _open(self._content)
 
-    def ends_in_text(self) -> bool:
-        """Whether a PNG has metadata behind its pixels, which Pillow reads only by decoding them."""
-        ending = self._content[self._content.rfind(b"IDAT") :] if isinstance(self._content, bytes) else b""
-        return any(chunk in ending for chunk in (b"tEXt", b"iTXt", b"zTXt", b"eXIf"))
+    def with_metadata(self) -> Image.Image:
+        """The header, and any text behind a PNG's pixels, which Pillow reads only by decoding them."""
+        image = self.header()
+        if isinstance(self._content, bytes) and image.format == "PNG" and image.width * image.height <= LARGE_PIXELS:
+            ending = self._content[self._content.rfind(b"IDAT") :]
+            if any(chunk in ending for chunk in (b"tEXt", b"iTXt", b"zTXt", b"eXIf")):
+                with suppress(UnreadableError), self._decoding():
+                    image.load()
+        return image
 
     def pixels(self, side: int) -> Image.Image:
         """Upright and in RGB. It may come reduced, though not to under `side` pixels either way."""
         image = self.header()
-        with self._explained():
+        with self._decoding():
             if isinstance(self._content, bytes) and isinstance(image, JpegImagePlugin.JpegImageFile):
                 large = bool(image.info.get("progressive")) and image.width * image.height > LARGE_PIXELS
                 image.draft("RGB", (side, side))
             else:
                 large = image.width * image.height > LARGE_PIXELS
-            with _room_for_a_large_picture() if large else nullcontext():
+            with _one_large_picture if large else nullcontext():
                 return _as_shown(image, side)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except ImportError as error:
-            raise UnreadableError(self.place, 'camera RAW needs the raw extra: pip install ".[raw]"') from error
-        except UnidentifiedImageError as error:
-            cause = "not a picture, or one in a form that cannot be read" if self._content else "the file is empty"
-            raise UnreadableError(self.place, f"{cause}; convert or remove it") from error
-        except Image.DecompressionBombError as error:
-            limits = ", ".join(f"{limit // 10**6} for {name}" for name, limit in OTHER_LIMITS.items())
-            cause = f"too many pixels (the limit is {MAX_PIXELS // 10**6} million; {limits}); save a smaller copy"
-            raise UnreadableError(self.place, cause) from error
-        except MemoryError as error:
-            raise SightwordError(
-                f"There is not enough memory to read {self.place}. Free some, or exclude it."
-            ) from error
-        except Exception as error:  # decoders raise all kinds of errors on damaged data
-            raise UnreadableError(self.place, f"damaged picture ({error}); replace or remove it") from error
+    def _decoding(self) -> Iterator[None]:
+        """Under our limits in place of Pillow's. A decoder's error does not tell damage from a rare form."""
+        with blamed_on(self.place), _more_pixels, _more_png_text:
+            try:
+                yield
+            except MemoryError:
+                raise
+            except Exception as error:
+                raise UnreadableError(self.place, self._cause(error)) from error
+
+    def _cause(self, error: Exception) -> str:
+        match error:
+            case _ if not self._content:
+                return "the file is empty; replace or remove it"
+            case _RefusedError():
+                return str(error)
+            case ImportError(name="rawpy"):
+                return 'camera RAW needs the raw extra: pip install ".[raw]"'
+            case UnidentifiedImageError():
+                return "not a picture, or one in a form that cannot be read; convert or remove it"
+            case Image.DecompressionBombError():
+                return "too many pixels (billions, far over the limit); save a smaller copy"
+        return f"cut short, or in a form that cannot be read ({str(error).strip()}); convert or replace it"
 
 
 def _open(data: bytes) -> Image.Image:
@@ -105,21 +125,37 @@ def _open(data: bytes) -> Image.Image:
     if data.startswith(b"\xff\xd8\xff"):
         # With an end marker added, a cut-off file is decoded as far as it goes.
         image = JpegImagePlugin.JpegImageFile(io.BytesIO(data if data.endswith(JPEG_END) else data + JPEG_END))
-    elif data[4:8] == b"ftyp" and b"avif" not in data[8:32] and b"avis" not in data[8:32]:
-        from pillow_heif import HeifImageFile
-
-        image = HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
+    elif data[4:8] == b"ftyp":
+        image = _open_heif(data)
     else:
         try:
             image = Image.open(io.BytesIO(data), formats=FORMATS)
         except UnidentifiedImageError:
             image = _open_sixteen_bit_lab(data)
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-            with _room_for_a_large_picture():
-                image = Image.open(io.BytesIO(data), formats=FORMATS)
-    if image.width * image.height > OTHER_LIMITS.get(image.format or "", MAX_PIXELS):
-        raise Image.DecompressionBombError
+    _check_size(image.format or "", *image.size)
     return image
+
+
+def _check_size(kind: str, width: int, height: int) -> None:
+    if width * height > (pixels := OTHER_LIMITS.get(kind, MAX_PIXELS)):
+        limit = f"{pixels // 10**6} million"
+    elif max(width, height) > (side := MAX_SIDES.get(kind, pixels)):
+        limit = f"{side:,} a side"
+    else:
+        return
+    raise _RefusedError(f"too many pixels ({width} x {height}; the limit for {kind} is {limit}); save a smaller copy")
+
+
+def _open_heif(data: bytes) -> Image.Image:
+    """HEIC or AVIF. The size is checked first, since past their own limits the libraries refuse without it."""
+    kind = "AVIF" if b"avif" in data[8:32] or b"avis" in data[8:32] else "HEIF"
+    for size in HEIF_SIZE.findall(data, 0, 1 << 20):
+        _check_size(kind, *struct.unpack(">II", size))
+    if kind == "AVIF":
+        return Image.open(io.BytesIO(data), formats=[kind])
+    from pillow_heif import HeifImageFile
+
+    return HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
 
 
 def _open_sixteen_bit_lab(data: bytes) -> Image.Image:
@@ -127,8 +163,7 @@ def _open_sixteen_bit_lab(data: bytes) -> Image.Image:
     order = "<" if data.startswith(b"II") else ">"
     lab, rgb = (struct.pack(f"{order}HHIH", ExifTags.Base.PhotometricInterpretation, 3, 1, kind) for kind in (8, 2))
     image = Image.open(io.BytesIO(data.replace(lab, rgb)), formats=["TIFF"])
-    if image.width * image.height > LARGE_PIXELS:
-        raise UnidentifiedImageError
+    _check_size("16-bit Lab", *image.size)
     return Image.frombytes("LAB", image.size, image.tobytes())
 
 
@@ -136,8 +171,11 @@ def _open_raw(data: bytes) -> Image.Image:
     """The preview that the camera stored, turned as the camera was held."""
     import rawpy
 
-    with rawpy.imread(io.BytesIO(data)) as raw:
-        preview, flip = raw.extract_thumb(), raw.sizes.flip
+    try:
+        with rawpy.imread(io.BytesIO(data)) as raw:
+            preview, flip = raw.extract_thumb(), raw.sizes.flip
+    except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError) as error:
+        raise _RefusedError("it has no preview that can be read; save a JPEG of the same name beside it") from error
     image = _open(preview.data) if isinstance(preview.data, bytes) else Image.fromarray(preview.data)
     exif = image.getexif()
     with suppress(Exception):  # most RAW formats are TIFF underneath, and say more than their preview does
@@ -147,18 +185,6 @@ def _open_raw(data: bytes) -> Image.Image:
             exif.update({tag: own[tag]} if tag in own and tag not in exif else {})
     exif.setdefault(ExifTags.Base.Orientation, {3: 3, 5: 8, 6: 6}.get(flip, 1))
     return image
-
-
-@contextmanager
-def _room_for_a_large_picture() -> Iterator[None]:
-    """One at a time. Pillow's own limit is a global, so it is raised to ours only for this long."""
-    with _large_pictures:
-        usual = Image.MAX_IMAGE_PIXELS
-        Image.MAX_IMAGE_PIXELS = usual and max(usual, MAX_PIXELS)
-        try:
-            yield
-        finally:
-            Image.MAX_IMAGE_PIXELS = usual
 
 
 def _as_shown(image: Image.Image, side: int) -> Image.Image:

@@ -8,7 +8,7 @@ from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from sightword_engine.files import decode_text
-from sightword_engine.pictures import LARGE_PIXELS, PictureData
+from sightword_engine.pictures import PictureData
 from sightword_indexer.formats.description import Description, date_fields, place_fields
 from sightword_indexer.formats.xmp import read_xmp
 
@@ -19,10 +19,7 @@ IPTC_TITLE, IPTC_KEYWORDS, IPTC_HEADLINE, IPTC_CAPTION = ((2, number) for number
 
 def read_embedded(picture: PictureData) -> Description:
     """Junk in one kind of metadata costs only that kind."""
-    image, found = picture.header(), Description()
-    with suppress(Exception):
-        if image.format == "PNG" and image.width * image.height <= LARGE_PIXELS and picture.ends_in_text():
-            image.load()
+    image, found = picture.with_metadata(), Description()
     readers: list[Callable[[Image.Image], Description]] = [_xmp, _iptc, _exif, _png, _size]
     for reader in readers:
         with suppress(Exception):
