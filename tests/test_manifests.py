@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 from contextlib import suppress
 
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 
 from conftest import drawing, fill, write_rows
 from sightword import Document, Index, SightwordError
+from sightword_engine.rows import read_rows
 from sightword_engine.store.catalog import SourceOptions
 from sightword_indexer.sources import list_source, source_at
 
@@ -125,12 +128,30 @@ def test_any_manifest_is_read_or_refused_cleanly(tmp_path, row, table):
         ("m.csv", "id,text\n1,one\nTotal,\n", ["one"]),
         ("m.csv", "image,text\na.png,one\na.png,two\n", ["one\ntwo"]),
         ("m.tsv", 'id\ttext\n1\t"Jaws" is a film\n', ['"Jaws" is a film']),
+        ("m.tsv", 'id\ttext\n1\t"a\tb"\n2\t"c\n""d"""\n', ["a\tb", 'c\n"d"']),
+        ("m.tsv", 'id\ttext\n1\t"a\tb"\n2\t"Jaws" too\n3\t"c\nd"', ["a\tb", '"Jaws" too', "c\nd"]),
+        ("m.tsv", 'id\ttext\n1\t"Jaws" too\n2\t"a\n3\t5"\n4\t"b"', ['"Jaws" too', '"a', '5"', '"b"']),
         ("m.json", '{"title": "Export", "data": [{"text": "one"}, {"text": "two"}]}', ["one", "two"]),
     ],
 )
 def test_awkward_manifests_are_not_misread(tmp_path, name, content, texts):
     documents, failures = listed(fill(tmp_path, {name: content}) / name)
     assert ([document.text for document in documents], failures) == (texts, [])
+
+
+@given(st.lists(st.lists(st.text('a"\t\n ', max_size=5), min_size=2, max_size=2), max_size=4))
+def test_any_tsv_that_a_spreadsheet_writes_is_read_back(tmp_path, rows):
+    table, numbered = io.StringIO(), [[str(number), *row] for number, row in enumerate(rows)]
+    csv.writer(table, delimiter="\t").writerows([["id", "title", "text"], *numbered])
+    read = read_rows(str(fill(tmp_path, {"m.tsv": table.getvalue()}) / "m.tsv"), ["id", "title", "text"])
+    assert [list(row.values()) for _, row in read] == [[cell.strip() for cell in row] for row in numbered]
+
+
+@pytest.mark.parametrize(("name", "separator"), [("m.csv", ","), ("m.tsv", "\t")])
+def test_a_long_cell_is_read_and_the_hosts_limit_stays(tmp_path, name, separator):
+    table = fill(tmp_path, {name: f'id,text\n1,"{"x" * 200_000}"\n2,y\n'.replace(",", separator)}) / name
+    seen = [(len(row["text"]), csv.field_size_limit()) for _, row in read_rows(str(table), ["id", "text"])]
+    assert seen == [(200_000, 131_072), (1, 131_072)]
 
 
 def test_a_broken_metadata_file_wipes_no_caption(tmp_path):

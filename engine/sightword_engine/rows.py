@@ -11,13 +11,13 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import Any
 
+from sightword_engine.cells import split_cells
 from sightword_engine.errors import UnreadableError
 from sightword_engine.files import extension, read_text
 
 MAX_FILE_BYTES = 1 << 30
 HEADER_WITHIN = 30  # rows of a table
 TABLES = (".csv", ".tsv")
-UNQUOTED_CELL = re.compile(r'(?:^|\t)"(?:[^"\t\n]|"")*+(?:"[^\t\n]|\t)', re.MULTILINE)  # "Jaws" is a film
 SEPARATORS = ",;\t|"
 
 Row = dict[str, Any]
@@ -78,14 +78,10 @@ def _json_rows(text: str, path: str) -> Rows:
 def _table_rows(text: str, path: str, expected: Collection[str]) -> Rows:
     """Rows are numbered as a spreadsheet shows them. Cells are trimmed, and an empty one is as good as absent."""
     separator, header_row = _find_header(text, path, expected)
-    quoting: Any = csv.QUOTE_MINIMAL
-    if separator == "\t" and UNQUOTED_CELL.search(text):  # then its quotes are only text
-        quoting = csv.QUOTE_NONE
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
     header: list[str] = []
     number = 0
     try:
-        for number, raw in enumerate(rows, 1):
+        for number, raw in enumerate(split_cells(text, separator, header_row), 1):
             cells, place = [cell.strip() for cell in raw], f"{path}, row {number}"
             if number == header_row:
                 header = cells
@@ -106,9 +102,7 @@ def _table_rows(text: str, path: str, expected: Collection[str]) -> Rows:
                 filled = zip(header, cells + [""] * len(header), strict=False)
                 yield place, {name: cell for name, cell in filled if name and (cell or name.lower() in expected)}
     except csv.Error as error:
-        raise UnreadableError(
-            f"{path}, near row {number + 1}", f"{error}; check the quotes, and the length of the cells"
-        ) from error
+        raise UnreadableError(f"{path}, near row {number + 1}", f"{error}; check the quotes") from error
 
 
 def _find_header(text: str, path: str, expected: Collection[str]) -> tuple[str, int]:
