@@ -1,6 +1,7 @@
 import base64
 import ctypes
 import io
+import re
 from contextlib import suppress
 
 import pypdfium2
@@ -13,6 +14,7 @@ from PIL import Image
 from conftest import drawing, fill, names
 from sightword import Index, SightwordError
 from sightword_indexer.formats.pages import read_page
+from sightword_indexer.formats.pdf import read_pdf
 
 MARKDOWN = """---
 title: "Holidays"
@@ -117,6 +119,42 @@ def test_a_pdf_gives_its_text_and_its_captioned_pictures(index, tmp_path):
     assert index.search("Quorvath")[0].passage == "Quorvath objected."
 
 
+def test_a_pdf_whose_title_is_cut_inside_an_emoji(tmp_path):
+    paper = pdf([(None, "Hello")]).replace(b"/Creator(PDFium)", b"/Title<FEFF00480069D83D>")
+    document = read_pdf(str(fill(tmp_path, {"a.pdf": paper}) / "a.pdf"), "a")
+    assert (document.title, document.text) == ("Hi", "Hello")
+
+
+def test_a_bad_page_or_picture_of_a_pdf_costs_only_itself(tmp_path):
+    paper = pdf([(None, "one"), ("14", "two"), ("15", "three")])
+    paper = re.sub(rb"/Kids\[ ?\d+", b"/Kids[ 0", paper).replace(b"/BitsPerComponent 8", b"/BitsPerComponent 7", 1)
+    failures = []
+    document = read_pdf(str(fill(tmp_path, {"a.pdf": paper}) / "a.pdf"), "a", failures)
+    assert (document.text, document.captions) == ("two\nthree", ["three"])
+    assert [failure.place.partition(", ")[2] for failure in failures] == ["page 1", "page 2, a picture"]
+
+
+@pytest.mark.parametrize("error", [KeyError("x"), MemoryError()])
+@pytest.mark.parametrize(
+    ("reader", "culprit", "kept"), [("pages.read_page", "a.md", 2), ("sidecars.read_sidecar", "b.txt", 3)]
+)
+def test_whatever_a_reader_throws_costs_one_file(tmp_path, monkeypatch, error, reader, culprit, kept):
+    def failing(_):
+        raise error
+
+    monkeypatch.setattr(f"sightword_indexer.formats.{reader}", failing)
+    site = fill(tmp_path / "site", {"a.md": "page", "b.png": drawing("14"), "b.txt": "boat", "c.txt": "text"})
+    report = Index(tmp_path / "index", encoder="classic").sync(site)
+    assert ([problem.place for problem in report.skipped], report.added) == ([str(site / culprit)], kept)
+
+
+def test_half_an_emoji_in_any_text_costs_nothing(tmp_path):
+    files = {"a.md": '---\ntitle: "boat \\ud83d"\n---\n', "b.png": drawing("14"), "b.json": '{"text": "boat \\ud83d"}'}
+    index = Index(tmp_path / "index", encoder="classic")
+    index.sync(fill(tmp_path / "site", files))
+    assert sorted(names(index.search("boat", only="lexical"))) == ["a.md", "b.png"]
+
+
 def test_each_picture_of_a_page_learns_from_its_own_caption(index, tmp_path):
     filler = "\n\n" + "and so on " * 30 + "\n\n"
     pages = {
@@ -188,6 +226,55 @@ def test_no_text_is_lost(tmp_path, name, content):
 def test_front_matter_stays_as_typed(tmp_path):
     page = read_page(str(fill(tmp_path, {"a.md": "---\ntitle: 1:30\ntags: [no, 3.10]\nd: !!int ''\n---\n"}) / "a.md"))
     assert (page.title, page.tags) == ("1:30", ["no", "3.10"])
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ntitle: Trip: day one\ntags: [private, sea]\n---",
+        "---\ntags:\n\t- private\n# and\n\t- sea\n---",
+        "\ufeff\ufeff---\ntags: private, sea\n---",
+        "---\ntitle: x\n tags: [private, sea\n---",
+        "---\ntags:private,sea\n---",
+        "---\ntags: #private #sea\n---",
+        "---\ntags:\n  - #private\n  - sea # at last\n---",
+        "---\ntags: [#private, #sea]\n---",
+        "---\ntags: private\nTags: sea\n---",
+        "---\ntag: [[private], {name: sea}]\n---",
+        "---\nusual: &usual [private, sea]\ntags: *usual\n---",
+        "---\nparams:\n  tags: [private, sea]\n---",
+        '---\ntags = ["private", "sea"]\n---',
+        '+++\ntitle = Trip\ntags = [\n  "private",\n  "sea",\n]\n+++',
+        "+++\ntags = [private, sea]\n+++",
+        '+++\n[taxonomies]\ntags = ["private", "sea"]\n+++',
+        pytest.param(f"---\nnotes: {'x' * 70_000}\ntags: [private, sea]\n---", id="long"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.md", "a.html"])
+def test_tags_arrive_however_they_are_typed(tmp_path, name, front):
+    page = read_page(str(fill(tmp_path, {name: f"{front}\nBody"}) / name))
+    assert (page.tags, page.text, page.failures) == (["private", "sea"], "Body", [])
+
+
+@pytest.mark.parametrize(
+    ("front", "cause"),
+    [
+        ("---\ntitle: Trip: day one\ntags: [private]\n", "close it with ---"),
+        ("---\ntitle: Trip: day one\ntags [secret]\ntags: private\n---", "'tags [secret]' is not valid YAML"),
+        ("---\ntitle: Trip: day one\ntags:\n- private\n- secret: yes\n---", "put it in quotes"),
+    ],
+)
+def test_front_matter_in_doubt_gives_what_it_can_and_a_warning(tmp_path, front, cause):
+    index, site = Index(tmp_path / "index", encoder="classic"), fill(tmp_path / "site", {"a.md": f"{front}\nBody"})
+    (problem,) = index.sync(site).skipped
+    page = index.get(str(site / "a.md"))
+    assert (page.title, page.tags) == ("Trip: day one", ["private"])
+    assert cause in problem.cause
+
+
+def test_prose_between_ruled_lines_is_not_front_matter(tmp_path):
+    page = read_page(str(fill(tmp_path, {"a.md": "---\nWe went twice.\n\n---\nBody"}) / "a.md"))
+    assert (page.text, page.failures) == ("We went twice.\nBody", [])
 
 
 def test_a_page_takes_only_the_pictures_it_means_and_keeps_their_words(tmp_path):

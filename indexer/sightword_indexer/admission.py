@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from PIL import Image
 
 from sightword_engine.documents import ImageInput
+from sightword_engine.errors import blamed_on
 from sightword_engine.parallel import cores
 from sightword_indexer.sources.listing import Entry, Reading
 
@@ -47,7 +48,8 @@ class Admission:
         """The entry's document, and what was wrong with it."""
         with ExitStack() as stack:
             with self._readers:
-                document, failures = entry.read()
+                with blamed_on(entry.place or entry.id):
+                    document, failures = entry.read()
                 stack.enter_context(self._bytes.holding(len(document.text) + sum(map(_size, document.pictures))))
             yield document, failures
 

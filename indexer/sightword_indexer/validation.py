@@ -52,7 +52,7 @@ def _text(value: Any, name: str, place: str) -> str:
         raise UnreadableError(place, f"{name} must be text, not a {type(value).__name__}")
     text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
     if len(text) > MAX_TEXT_BYTES:
-        raise UnreadableError(place, f"{name} is longer than the limit of {MAX_TEXT_BYTES >> 20} MB; split it")
+        raise UnreadableError(place, f"{name} is longer than the limit of {MAX_TEXT_BYTES:,} characters; split it")
     return text
 
 
@@ -75,8 +75,8 @@ def _fields(value: Any, place: str) -> dict[str, Any]:
     except (TypeError, ValueError, RecursionError) as error:
         raise UnreadableError(place, f"its fields must hold text, numbers, dates or lists ({error})") from error
     level: list[Any] = [fields]
-    for _ in range(MAX_NESTING):
-        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
-        if not (level := [inner for items in nested for inner in items]):
+    for _ in range(MAX_NESTING + 1):
+        values = (inner for item in level for inner in (item.values() if isinstance(item, dict) else item))
+        if not (level := [value for value in values if isinstance(value, dict | list)]):
             return fields
     raise UnreadableError(place, f"its fields are nested deeper than the limit of {MAX_NESTING}; flatten them")

@@ -1,24 +1,22 @@
 """Markdown and HTML: their text, and each picture with the words around it."""
 
 import re
-import tomllib
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import accumulate
 from typing import Any
 
-import yaml
 from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from sightword_engine.errors import UnreadableError
 from sightword_engine.files import extension, read_text
 from sightword_indexer.formats.description import date_fields
+from sightword_indexer.formats.front_matter import FrontMatter, split_front_matter
 
 MAX_PAGE_BYTES = 16 << 20
-MAX_FRONT_MATTER = 64 << 10
-MAX_MARKDOWN_NESTING = 100  # a list and its item are two levels
+MAX_LIST_NESTING = 50
 NEARBY_CHARACTERS = 150  # on either side of a picture
-FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 SHORTCODE = re.compile(r"\{\{[<%]([^{}]{0,1000})[>%]\}\}")
 WIKI_PICTURE = re.compile(r"!\[\[([^\[\]|]{1,500})(?:\|[^\[\]]{0,500})?\]\]")
 UNSEEN = {"script", "style", "template", "head", "nav", "svg", "iframe", "object"}
@@ -36,32 +34,39 @@ class Page:
     tags: list[str] = field(default_factory=list)
     fields: dict[str, Any] = field(default_factory=dict)
     figures: list[tuple[str, str]] = field(default_factory=list)
+    failures: list[UnreadableError] = field(default_factory=list)  # the parts that could not be read
 
 
 def read_page(path: str) -> Page:
     """A Markdown or HTML file."""
-    text = read_text(path, MAX_PAGE_BYTES)
-    return _markdown(text, path) if extension(path) in (".md", ".markdown") else _html(text, path)
+    front, body = split_front_matter(read_text(path, MAX_PAGE_BYTES))
+    page = _html(_markdown_as_html(body, path) if extension(path) in (".md", ".markdown") else body, path)
+    _add_front_matter(page, front)
+    page.failures = [UnreadableError(f"{path}, part of its front matter", doubt) for doubt in front.doubts[:1]]
+    return page
 
 
-def _markdown(text: str, path: str) -> Page:
-    match = FRONT_MATTER.match(text[:MAX_FRONT_MATTER])
-    front = _front_matter(match[1], match[2] or "") if match else None
-    body = text[match.end() :] if match and front is not None else text
+def _markdown_as_html(body: str, path: str) -> str:
     body = SHORTCODE.sub(
         lambda code: f"<img {code[1].strip()[7:]}>" if code[1].strip().startswith("figure ") else "", body
     )
-    parser = MarkdownIt(options_update={"maxNesting": MAX_MARKDOWN_NESTING}).enable(["table", "strikethrough"])
+    levels = 2 * (MAX_LIST_NESTING + 1)  # a list and its item are two, and the parser drops what is deeper
+    parser = MarkdownIt(options_update={"maxNesting": levels}).enable(["table", "strikethrough"])
     tokens = parser.parse(WIKI_PICTURE.sub(r"![](<wiki:\1>)", body))
-    if any(token.level >= MAX_MARKDOWN_NESTING - 1 for token in tokens):
+    depths = accumulate(token.nesting for token in tokens if token.tag in ("li", "blockquote"))
+    if max(depths, default=0) > MAX_LIST_NESTING:
         raise UnreadableError(
-            path, f"its lists or quotes are nested deeper than the limit of {MAX_MARKDOWN_NESTING // 2}"
+            path, f"its lists or quotes are nested deeper than the limit of {MAX_LIST_NESTING}; flatten them"
         )
     markup = parser.renderer.render(tokens, parser.options, {})
     for tag in RAW_TEXT:  # merely mentioned, such a tag would swallow the rest of the page
         markup = markup if f"</{tag}" in markup.lower() else re.sub(f"(?i)<({tag})", r"&lt;\1", markup)
-    page = _html(markup, path)
-    for key, value in (front or {}).items():
+    return markup
+
+
+def _add_front_matter(page: Page, front: FrontMatter) -> None:
+    page.tags += front.tags
+    for key, value in front.values.items():
         values = [
             item
             for item in (value if isinstance(value, list) else [value])
@@ -71,8 +76,6 @@ def _markdown(text: str, path: str) -> Page:
             continue
         if key == "title":
             page.title = str(values[0])
-        elif key in ("tags", "keywords", "categories"):
-            page.tags += [tag.strip() for item in values for tag in str(item).split(",") if tag.strip()]
         elif key in ("description", "summary"):
             page.text = f"{values[0]}\n{page.text}"
         elif key in PICTURE_KEYS:
@@ -81,16 +84,6 @@ def _markdown(text: str, path: str) -> Page:
             page.fields |= (key == "date" and date_fields(values[0])) or {
                 key: values if isinstance(value, list) else values[0]
             }
-    return page
-
-
-def _front_matter(fence: str, text: str) -> dict[str, Any] | None:
-    """None if it is not front matter after all, or is broken; it is then read as text. YAML values stay as typed."""
-    try:
-        content = tomllib.loads(text) if fence == "+++" else yaml.load(text, yaml.BaseLoader) or {}
-    except (ValueError, yaml.YAMLError, RecursionError):
-        return None
-    return {str(key).lower(): value for key, value in content.items()} if isinstance(content, dict) else None
 
 
 def _html(markup: str, path: str) -> Page:
@@ -100,8 +93,10 @@ def _html(markup: str, path: str) -> Page:
         raise UnreadableError(path, "its elements are nested deeper than the limit of 2,048; close its tags")
     if root is None:
         return Page()
-    meta = {str(element.get("name")).lower(): element.get("content") or "" for element in root.iter("meta")}
-    pieces, pictures = [meta.get("description", ""), "\n"], []
+    meta: dict[str, list[str]] = {"description": [], "keywords": []}
+    for element in root.iter("meta"):
+        meta.setdefault(str(element.get("name")).lower(), []).append(element.get("content") or "")
+    pieces, pictures = ["".join(meta["description"][-1:]), "\n"], []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
         gap = "" if element.tag in INLINE else "\n"
@@ -118,7 +113,7 @@ def _html(markup: str, path: str) -> Page:
         (text for tag in ("title", "h1") for element in root.iter(tag) if (text := element.text_content().strip())), ""
     )
     figures = [(_link(element), _described(element, pieces, position)) for element, position in pictures]
-    tags = [tag.strip() for tag in meta.get("keywords", "").split(",") if tag.strip()]
+    tags = [tag.strip() for tag in ",".join(meta["keywords"]).split(",") if tag.strip()]
     text = "\n".join(filter(None, map(str.strip, "".join(pieces).split("\n"))))
     return Page(" ".join(heading.split()), text, tags, {}, figures)
 

@@ -14,7 +14,7 @@ FACE_NAME = "{http://www.metadataworkinggroup.com/schemas/regions/}Name"
 
 def read_xmp(packet: bytes) -> Description:
     """Whatever can be read of it. Entities are never expanded."""
-    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
+    parser = etree.XMLParser(recover=True, huge_tree=True, resolve_entities=False, no_network=True)
     try:
         root = etree.fromstring(packet.strip(b" \r\n\t") or b"<empty/>", parser)
     except etree.XMLSyntaxError:

@@ -11,7 +11,7 @@ from functools import partial
 from urllib.parse import unquote
 
 from sightword_engine.documents import MAX_PICTURES, Document, ImageInput
-from sightword_engine.errors import UnreadableError
+from sightword_engine.errors import UnreadableError, blamed_on
 from sightword_engine.passages import full_text
 from sightword_indexer.sources.listing import Entry, Listing, Reading, file_stamp
 from sightword_indexer.validation import checked
@@ -37,9 +37,8 @@ def list_pages(listing: Listing, pages: dict[str, str], pictures: Collection[str
     uses = Counter(picture for own in targets.values() for picture in set(own.values()))
     taken: set[str] = set()
     for page, names in pages.items():
-        own = dict(
-            [(link, picture) for link, picture in targets[page].items() if uses[picture] <= SHARED_BY][:MAX_PICTURES]
-        )
+        first = set([one for one in dict.fromkeys(targets[page].values()) if uses[one] <= SHARED_BY][:MAX_PICTURES])
+        own = {link: picture for link, picture in targets[page].items() if picture in first}
         taken.update(own.values())
         # The stamp carries the links, so that an unchanged page need not be parsed to find them.
         stamp = "\n".join(
@@ -60,7 +59,7 @@ def _links(path: str, stamp: str, earlier: str) -> list[str]:
         return list(json.loads(earlier.split("\n")[1]))
     from sightword_indexer.formats.pages import read_page
 
-    with suppress(UnreadableError):  # it is named when the page is read
+    with suppress(UnreadableError), blamed_on(path):  # it is named when the page is read
         return list(dict.fromkeys(link for link, _ in read_page(path).figures if not link.startswith("data:")))
     return []
 
@@ -113,7 +112,7 @@ def _read(path: str, files: dict[str, str]) -> Reading:
     shown = dict(list(figures.items())[:MAX_PICTURES])
     return checked(
         Document(path, None, page.title, page.text, page.tags, page.fields, list(shown), list(shown.values())), path
-    ), []
+    ), page.failures
 
 
 def _embedded_words(path: str) -> str:
@@ -121,6 +120,6 @@ def _embedded_words(path: str) -> str:
     from sightword_engine.pictures import PictureData
     from sightword_indexer.formats.embedded import read_embedded
 
-    with suppress(UnreadableError):  # it is named when it is encoded
+    with suppress(UnreadableError), blamed_on(path):  # it is named when it is encoded
         return full_text(*read_embedded(PictureData(path)).without_boilerplate(os.path.basename(path)).as_text())
     return ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sightword_engine.documents import Document
-from sightword_engine.errors import UnreadableError
+from sightword_engine.errors import UnreadableError, blamed_on
 from sightword_engine.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension
 from sightword_indexer.formats.description import Description
 from sightword_indexer.sources.listing import Reading
@@ -71,7 +71,9 @@ def read_shot(folder: str, shot: Shot, given: Description | None) -> Reading:
     picture, said, failures = PictureData(folder + shot.picture), given or Description(), []
     for sidecar in shot.sidecars:
         try:
-            own = read_sidecar(folder + sidecar)  # programs copy the camera's boilerplate into their sidecars
+            with blamed_on(folder + sidecar):
+                own = read_sidecar(folder + sidecar)
+            # programs copy the camera's boilerplate into their sidecars
             said += own.without_boilerplate(shot.picture) if extension(sidecar) in (".xmp", ".json") else own
         except UnreadableError as error:
             failures.append(error)
