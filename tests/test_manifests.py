@@ -26,6 +26,7 @@ def listed(path, **columns):
     ("name", "content"),
     [
         ("m.csv", CLEAN),
+        ("m.csv", CLEAN.replace("at sea", "at sea\0\0")),
         ("m.CSV", CLEAN.replace("\n", "\r\n").encode("utf-8-sig")),
         ("m.csv", CLEAN.encode("cp1252")),
         ("m.csv", "sep=;\n" + CLEAN.replace(",", ";").replace("Zoë;", "Zoë,")),
@@ -45,6 +46,7 @@ def test_a_table_as_spreadsheets_save_it(tmp_path, name, content):
     [
         ("sku,blurb\n1,x\n", "--column"),
         ('id,text\n1,ok\n2,"open\n3,x\n', "row 3"),
+        pytest.param("id,text\n1,x" + "\0" * 512 + "y\n", "not a text file", id="zeroed"),
         ("id,text,Text\n1,x,y\n", "two columns"),
         ("id,text\n1,one, two\n", "row 2.*quotes"),
     ],

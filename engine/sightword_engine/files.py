@@ -11,6 +11,7 @@ from typing import BinaryIO
 from sightword_engine.errors import UnreadableError
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp1251", "cp932", "gb18030")
+BINARY = re.compile(r"\0{64}|[\x01-\x08\ufffd]")  # beside a NUL, which by itself is only an export's padding
 PICTURE_EXTENSIONS = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".tif", ".tiff", ".bmp"}
 PICTURE_EXTENSIONS |= {".heic", ".heif", ".avif", ".hif"}
 RAW_EXTENSIONS = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
@@ -42,9 +43,9 @@ def decode_text(data: bytes) -> str:
 def read_text(path: str | Path, limit: int) -> str:
     """The text of a file, with plain line ends."""
     text = decode_text(read_bytes(path, limit))
-    if "\0" in text:
+    if "\0" in text and BINARY.search(text):
         raise UnreadableError(path, "not a text file; save it as UTF-8 text")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 
 def extension(name: str) -> str:
