@@ -272,6 +272,12 @@ def test_front_matter_in_doubt_gives_what_it_can_and_a_warning(tmp_path, front, 
     assert cause in problem.cause
 
 
+@pytest.mark.parametrize("front", ["- tags: [private]", "title: a\n  tags:[private]", "tags:\n  private: true"])
+def test_tags_that_cannot_be_made_out_get_a_warning(tmp_path, front):
+    page = read_page(str(fill(tmp_path, {"a.md": f"---\n{front}\n---\n"}) / "a.md"))
+    assert (page.tags, len(page.failures)) == ([], 1)
+
+
 def test_prose_between_ruled_lines_is_not_front_matter(tmp_path):
     page = read_page(str(fill(tmp_path, {"a.md": "---\nWe went twice.\n\n---\nBody"}) / "a.md"))
     assert (page.text, page.failures) == ("We went twice.\nBody", [])

@@ -14,6 +14,7 @@ TAG_KEYS = ("tags", "tag", "keywords", "categories")
 OPENING = re.compile(r"[\s\ufeff]*+(---|\+\+\+)[ \t]*\n")
 KEY_AND_VALUE = re.compile(r"\s*+[\"']?(\w[\w.-]*+)[\"']?[ \t]*+[:=](.*)", re.DOTALL)
 TAG_KEY = rf"[ \t]*+[\"']?(?i:{'|'.join(TAG_KEYS)})[\"']?[ \t]*+[:=]"
+MENTIONED_TAG = re.compile(rf"^[ \t-]*+(?i:{'|'.join(TAG_KEYS)})[ \t]*+[:=\uff1a][^\w\n]*+\w", re.MULTILINE)
 ENTRY_START = re.compile(rf"^(?=[^\s#\]}}-]|{TAG_KEY})", re.MULTILINE)
 COMMENT = re.compile(r"^[ \t]*+#.*|[ \t]# .*", re.MULTILINE)
 HASHTAGS = re.compile(rf"^([ \t]*+-|{TAG_KEY}(?=.*+\s*+\Z))[ \t]++#(\w.*)", re.MULTILINE)
@@ -39,9 +40,12 @@ def split_front_matter(text: str) -> tuple[FrontMatter, str]:
     closing = re.search(rf"^(?:{re.escape(fence)}|\.\.\.)[ \t]*$\n?", rest, re.MULTILINE)
     block = rest[: closing.start()] if closing else rest.lstrip("\n").partition("\n\n")[0]
     entries = [_without_hash_signs(entry) for entry in ENTRY_START.split(block)]
+    uncommented = COMMENT.sub("", block)
     pairs = _parsed("".join(entries), fence) if len(block) <= MAX_AT_ONCE else None
     if pairs is None:
-        if not (KEY_AND_VALUE.match(COMMENT.sub("", block)) or any(map(_is_about_tags, entries))):
+        if not (
+            KEY_AND_VALUE.match(uncommented) or MENTIONED_TAG.search(uncommented) or any(map(_is_about_tags, entries))
+        ):
             return front, text  # a ruled line above prose
         pairs = [pair for entry in entries for pair in _salvaged(entry, fence, front.doubts)]
     if pairs and not closing:
@@ -52,6 +56,8 @@ def split_front_matter(text: str) -> tuple[FrontMatter, str]:
             front.doubts.append("a tag is a table, not text; put it in quotes")
         else:
             front.tags += filter(None, map(str.strip, str(tag).split(",")))
+    if not front.tags and MENTIONED_TAG.search(uncommented):
+        front.doubts.append("its tags cannot be made out; give them a line of their own, unindented")
     return front, rest[closing.end() :] if closing and not front.doubts else text
 
 

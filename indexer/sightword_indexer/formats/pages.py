@@ -58,7 +58,7 @@ def _markdown_as_html(body: str, path: str) -> str:
         raise UnreadableError(
             path, f"its lists or quotes are nested deeper than the limit of {MAX_LIST_NESTING}; flatten them"
         )
-    markup = parser.renderer.render(tokens, parser.options, {})
+    markup: str = parser.renderer.render(tokens, parser.options, {})
     for tag in RAW_TEXT:  # merely mentioned, such a tag would swallow the rest of the page
         markup = markup if f"</{tag}" in markup.lower() else re.sub(f"(?i)<({tag})", r"&lt;\1", markup)
     return markup
