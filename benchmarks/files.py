@@ -1,12 +1,10 @@
-"""A library of 100,000 files: rescanning it, adding to it, and the limits on input. Linux only.
+"""A library of 100,000 files: rescanning it and adding to it. Linux only.
 
 The files are tiny stand-ins, each with its own content. Their encodings are those of Corel-5K's
 photos, perturbed and put into the store beforehand, so that nothing has to be encoded.
 """
 
 import io
-import shutil
-import sys
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -67,17 +65,5 @@ def timings(bench: Workbench) -> None:
     Index(index).remove_source(new)
 
 
-def limits(bench: Workbench) -> None:
-    """Pictures of 200 megapixels, with the classic encoder."""
-    folder = bench.folder / "large"
-    for name in ("a.jpg", "a.png", "a.tiff"):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        save = f"save({str(folder / name)!r}, compression='tiff_lzw', compress_level=1)"
-        timed(sys.executable, "-c", f"from PIL import Image; Image.new('RGB', (40000, 5000), 'teal').{save}")
-        seconds, memory = timed(SIGHTWORD, "index", folder / name, "--index", folder / "index", "--encoder", "classic")
-        report(f"200 megapixels as {name}, peak MB", memory, f"{seconds:.1f} s, {len(Index(folder / 'index'))} indexed")
-
-
 if __name__ == "__main__":
-    Workbench.run(__doc__, library, timings, limits)
+    Workbench.run(__doc__, library, timings)
