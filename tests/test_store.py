@@ -154,16 +154,19 @@ def test_derived_files_are_rebuilt_without_the_pictures(index, tmp_path):
         assert index.search("a sailing boat") == before
 
 
-def test_a_full_disk_is_a_clear_error_and_the_old_state_stands(index, monkeypatch):
-    index.add([Document("a", text="oak")])
+def test_on_a_full_disk_a_saved_removal_holds_and_an_addition_follows_once_there_is_room(index, monkeypatch):
+    index.add([Document("a", text="oak"), Document("c", text="oak")])
 
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    with monkeypatch.context() as patch, pytest.raises(SightwordError, match="No space left"):
+    with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)
-        index.add([Document("b", text="oak")])
-    assert ids(index.search("oak", only="lexical")) == ["a"]
+        for change in (lambda: index.add([Document("b", text="oak")]), lambda: index.remove("c")):
+            with pytest.raises(SightwordError, match=r"is saved.*No space left"):
+                change()
+        assert ids(index.search("oak", only="lexical")) == ["a"]
+    assert ids(Index(index.path).search("oak", only="lexical")) == ["a", "b"]
 
 
 def test_searching_writes_nothing(sample):

@@ -63,13 +63,13 @@ class _Following:
 
     def _is_here(self, mark: Mark) -> bool:
         """Whether the listing would show it, if it were in its place."""
-        name = self._name(mark)
-        is_own = mark.source == self._listing.source.location
-        return is_own and (name in self._listing.entries or self._listing.would_show(name))
+        listing, name = self._listing, self._name(mark)
+        return listing.covers(mark.source, mark.id) and (name in listing.entries or listing.would_show(name))
 
     def _is_settled(self, mark: Mark) -> bool:
         entry, identity = self._listing.entries.get(self._name(mark)), mark.identity
-        is_known = bool(identity.content and identity.stamp) and not mark.waiting and self._is_here(mark)
+        is_own = mark.source == self._listing.source.location
+        is_known = is_own and bool(identity.content and identity.stamp) and not mark.waiting
         return is_known and entry is not None and identity.stamp in entry.stamp
 
     def _has_come_here(self, mark: Mark) -> bool:
@@ -119,8 +119,10 @@ class _Following:
     def _is_edit(self, mark: Mark, item: Item) -> bool:
         """A place that was empty for a while, or that another file has moved into, says little by itself."""
         identity, is_in_place = mark.identity, self._is_in_place(mark, item)
-        if not item.is_file or (mark.waiting and not is_in_place):
+        if not item.is_file:
             return is_in_place
+        if mark.waiting and not (is_in_place or (item.inode and item.inode == identity.inode)):
+            return False
         has_moved_in = self._earlier.get(fingerprint(item.stamp), self._name(mark)) != self._name(mark)
         is_overwritten = is_in_place and not (mark.waiting or has_moved_in)
         if not item.is_picture:
@@ -143,7 +145,7 @@ class _Following:
         return max([*self._arrived_copies(mark.identity), *indexed], key=lambda item: item.nearness(mark), default=None)
 
     def _settle(self, mark: Mark, item: Item | None) -> None:
-        if item is None:
+        if item is None or (mark.kind == Kind.TAG and self._is_beyond_part(item)):
             new = mark._replace(waiting=mark.waiting or self._is_here(mark))
         else:
             new = item.marked(mark.kind, mark.tag)
@@ -155,6 +157,10 @@ class _Following:
                 self._catalog.touch(id)
         if mark.kind == Kind.REMOVED and new.identity.content != mark.identity.content:
             keep_copies(new, self._catalog)
+
+    def _is_beyond_part(self, item: Item) -> bool:
+        """Then this sync will not index it."""
+        return not self._listing.covers(item.source.location, item.id) and not self._catalog.origin(item.id)
 
     def _is_readable(self, item: Item) -> bool:
         with suppress(UnreadableError):

@@ -120,5 +120,6 @@ def _read_text(path: str) -> Reading:
     if extension(path) == ".pdf":
         from sightword_indexer.formats.pdf import read_pdf
 
-        return read_pdf(path, path), []
+        failures: list[UnreadableError] = []
+        return read_pdf(path, path, failures), failures
     return Document(path, text=read_text(path, MAX_TEXT_BYTES).strip()), []
