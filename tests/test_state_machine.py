@@ -24,7 +24,7 @@ from sightword_engine.store import generation
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 
-PICTURES = ["01", "03", "06", "09", "14", "15"]
+PICTURES = ["01", "03", "06", "02", "14", "15"]
 NAMES = ("Wug", "Dax")
 sources, subfolders, picks = st.sampled_from("PQ"), st.sampled_from(["", "a", "b"]), st.integers(0, 11)
 
