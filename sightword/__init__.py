@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+import sightword_engine  # noqa: F401 - it switches telemetry off, before the host program imports more
+
 if TYPE_CHECKING:
     from sightword.public import *  # noqa: F403
 else:  # on first use, so that the command can start to load its model before anything else

@@ -46,8 +46,7 @@ for command in (
 
 def run() -> int:
     """Run a command, and return its exit status. An expected failure is one line on stderr, and status 1."""
-    warnings.filterwarnings("ignore", module="PIL|whoosh")
-    warnings.filterwarnings("ignore", category=SyntaxWarning)  # Whoosh, when it is compiled
+    warnings.filterwarnings("ignore", module="PIL")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # a closed one is None
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file name that is not UTF-8 goes out as it came

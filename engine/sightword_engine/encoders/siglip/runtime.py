@@ -135,6 +135,7 @@ class Siglip:
     def _load(self, tower: str) -> Any:
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # older builds for Windows heed no variable
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # already fused
