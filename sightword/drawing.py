@@ -1,17 +1,16 @@
 """Pictures of results: labelled regions, and contact sheets."""
 
 import colorsys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.errors import UnreadableError
 from sightword_engine.pictures import PictureData
 from sightword_query.annotation import Region
-from sightword_query.dictionary import EXAMPLES_PER_TERM, VisualTerm
+from sightword_query.dictionary import EXAMPLES_PER_TERM, Example, VisualTerm
 
 OVERLAY_SIDE = 720
 TILE = 150
@@ -19,11 +18,11 @@ GAP = 4
 WIDE_FONTS = ("NotoSansCJK-Regular.ttc", "Arial Unicode.ttf", "msyh.ttc", "DejaVuSans.ttf")
 
 
-def overlay(image: ImageInput, regions: Sequence[Region]) -> Image.Image:
+def overlay(content: PictureData, regions: Sequence[Region]) -> Image.Image:
     """The picture with each word's regions tinted, outlined and named."""
     from scipy import ndimage
 
-    picture = ImageOps.contain(PictureData(image).pixels(OVERLAY_SIDE), (OVERLAY_SIDE, OVERLAY_SIDE))
+    picture = ImageOps.contain(content.pixels(OVERLAY_SIDE), (OVERLAY_SIDE, OVERLAY_SIDE))
     words = list(dict.fromkeys(region.words[0].word for region in regions if region.words))
     if not words:
         return picture
@@ -43,8 +42,8 @@ def overlay(image: ImageInput, regions: Sequence[Region]) -> Image.Image:
     return picture
 
 
-def contact_sheet(terms: Sequence[VisualTerm]) -> Image.Image:
-    """A row for each visual term: its examples, dimmed outside the region. A picture that has gone is left blank."""
+def contact_sheet(terms: Sequence[VisualTerm], content_of: Callable[[Example], PictureData | None]) -> Image.Image:
+    """A row for each visual term: its examples, dimmed outside the region. One without content is left blank."""
     step = TILE + GAP
     sheet = Image.new("RGB", ((EXAMPLES_PER_TERM + 1) * step, max(len(terms), 1) * step), "white")
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(18)
@@ -52,8 +51,8 @@ def contact_sheet(terms: Sequence[VisualTerm]) -> Image.Image:
         draw.text((step / 2, (row + 0.5) * step), f"term {term.term}\n{term.probability:.1%}", "black", font, "mm")
         for column, example in enumerate(term.examples, 1):
             with suppress(UnreadableError):
-                if not isinstance(example.image, EncodedPicture):
-                    tile = PictureData(example.image).pixels(TILE).resize((TILE, TILE))
+                if content := content_of(example):
+                    tile = content.pixels(TILE).resize((TILE, TILE))
                     dimmed = tile.point(lambda value: value // 4)
                     sheet.paste(
                         Image.composite(tile, dimmed, _enlarged(example.region.mask, tile.size)),

@@ -1,17 +1,20 @@
 """A contact sheet: hits as one page that needs no other file."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from sightword.thumbnails import data_uri
+from sightword.thumbnails import data_uri, picture_of
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.parallel import in_parallel
+from sightword_engine.reporting import printable
 from sightword_query.explaining import Explanation
 from sightword_query.hits import Hit, Hits
 from sightword_query.pointing import highlights
 
 SIDE = 400
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 OPENING = '<!doctype html>\n<meta name="generator" content="Sightword">\n'
 HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -26,11 +29,12 @@ figcaption { padding: .6rem } p { margin: .3rem 0 } small { display: block; opac
 
 
 def contact_sheet(hits: Hits, explanations: Sequence[Explanation | None], query: str) -> str:
-    """The page."""
+    """The page. It may go to a terminal, so control characters are spelled out."""
     title = escape(query or "Sightword")
     note = "" if hits.matches_well else "<p>Nothing matches well.</p>"
     cards = "\n".join(in_parallel(lambda pair: _card(*pair), zip(hits, explanations, strict=True)))
     page = f"{OPENING}{HEAD}<title>{title}</title><h1>{title}</h1>{note}<main>\n{cards}\n</main>"
+    page = CONTROLS.sub(lambda control: printable(control[0]), page.replace("\r\n", "\n"))
     return page.encode(errors="replace").decode()
 
 
@@ -49,7 +53,7 @@ def _card(hit: Hit, why: Explanation | None) -> str:
     heading, passage = (_marked(text, hit) for text in (title, hit.passage.removeprefix(title).strip()))
     notes = [f"{hit.score:.3f}  {hit.id}", *[f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)]
     small = "".join(f"<small>{escape(note)}</small>" for note in [*notes, *(why.lines() if why else [])])
-    picture = f'<img src="{uri}" alt="">' if (uri := data_uri(hit.picture, SIDE)) else ""
+    picture = f'<img src="{uri}" alt="">' if (uri := data_uri(picture_of(hit), SIDE)) else ""
     return f"<figure>{picture}<figcaption><b>{heading}</b><p>{passage}</p>{small}</figcaption></figure>"
 
 

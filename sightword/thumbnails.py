@@ -2,6 +2,7 @@
 
 import base64
 import io
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sightword_engine.documents import EncodedPicture, ImageInput
@@ -9,6 +10,22 @@ from sightword_engine.errors import UnreadableError
 
 if TYPE_CHECKING:
     from sightword_engine.pictures import PictureData
+    from sightword_query.hits import Hit
+
+
+def unchanged(image: ImageInput | None, digest: str) -> "PictureData | None":
+    """An indexed picture's content, if its file still has it. Whatever has taken its place has another digest."""
+    from sightword_engine.pictures import PictureData
+
+    with suppress(UnreadableError):
+        if isinstance(image, str) and (data := PictureData(image)).digest() == digest:
+            return data
+    return None
+
+
+def picture_of(hit: "Hit") -> "PictureData | None":
+    """The hit's best picture, as it was indexed."""
+    return unchanged(hit.picture, hit.record.digests[hit.picture_number]) if hit.record.digests else None
 
 
 def thumbnail(image: "ImageInput | PictureData | None", side: int, format: str = "JPEG") -> bytes | None:
@@ -29,7 +46,7 @@ def thumbnail(image: "ImageInput | PictureData | None", side: int, format: str =
     return file.getvalue()
 
 
-def data_uri(image: ImageInput | None, side: int) -> str | None:
+def data_uri(image: "ImageInput | PictureData | None", side: int) -> str | None:
     """A thumbnail that a page can hold."""
     data = thumbnail(image, side)
     return None if data is None else f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"

@@ -12,6 +12,7 @@ from typing import TextIO
 
 from sightword.cli import inline
 from sightword.rows import picture_file
+from sightword.thumbnails import picture_of
 from sightword_engine.reporting import printable
 from sightword_query.explaining import Explanation
 from sightword_query.hits import Hit, Hits
@@ -48,14 +49,13 @@ def print_hits(
             print(INDENT + snippet)
         for line in why.lines() if why else ():
             print(INDENT + printable(line))
-        if draw and picture:
-            sys.stdout.write(draw(picture, INDENT))
+        if draw and (content := picture_of(hit)):
+            sys.stdout.write(draw(content, INDENT))
 
 
 def print_paths(hits: list[Hit], *, null: bool) -> None:
-    """Each hit's file; for a manifest's row its picture, or else its id. Only a pipe gets a name exactly as it is."""
-    for hit in hits:
-        path = hit.id if os.path.isabs(hit.id) else picture_file(hit) or hit.id
+    """Each hit's own file, or else its picture's, if it has either. Only a pipe gets a name exactly as it is."""
+    for path in filter(None, (hit.record.file or picture_file(hit) for hit in hits)):
         is_unsafe = sys.stdout.isatty() or NO_BYTES.search(path) or ("\n" in path and not null)
         print(printable(path) if is_unsafe else path, end="\0" if null else "\n")
 

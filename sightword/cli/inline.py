@@ -5,14 +5,18 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from sightword.thumbnails import thumbnail
+
+if TYPE_CHECKING:
+    from sightword_engine.pictures import PictureData
 
 SIDE = 256  # pixels
 ROWS = 7  # of text
 KITTY_CHUNK = 4096
 
-Drawer = Callable[[str, str], str]  # from a picture's path and an indent to what is written
+Drawer = Callable[["PictureData", str], str]  # from a picture and an indent to what is written
 
 
 def drawer(wanted: bool | None) -> Drawer | None:
@@ -28,8 +32,8 @@ def drawer(wanted: bool | None) -> Drawer | None:
     return _blocks if wanted else None
 
 
-def _kitty(path: str, indent: str) -> str:
-    data = base64.b64encode(thumbnail(path, SIDE, "PNG") or b"").decode()
+def _kitty(content: "PictureData", indent: str) -> str:
+    data = base64.b64encode(thumbnail(content, SIDE, "PNG") or b"").decode()
     starts = range(0, len(data), KITTY_CHUNK)
     chunks = (
         f"\x1b_G{f'a=T,f=100,q=2,r={ROWS},' * (at == 0)}m={int(at != starts[-1])};{data[at : at + KITTY_CHUNK]}\x1b\\"
@@ -38,18 +42,18 @@ def _kitty(path: str, indent: str) -> str:
     return f"{indent}{''.join(chunks)}\n" if data else ""
 
 
-def _iterm(path: str, indent: str) -> str:
-    data = thumbnail(path, SIDE) or b""
+def _iterm(content: "PictureData", indent: str) -> str:
+    data = thumbnail(content, SIDE) or b""
     picture = f"\x1b]1337;File=inline=1;size={len(data)};height={ROWS}:{base64.b64encode(data).decode()}\a"
     return f"{indent}{picture}\n" if data else ""
 
 
-def _blocks(path: str, indent: str) -> str:
+def _blocks(content: "PictureData", indent: str) -> str:
     """Each character is two pixels: an upper half block, and its background."""
     import numpy as np
     from PIL import Image
 
-    if not (data := thumbnail(path, SIDE)):
+    if not (data := thumbnail(content, SIDE)):
         return ""
     picture = Image.open(io.BytesIO(data))
     picture.thumbnail((12 * ROWS, 4 * ROWS))

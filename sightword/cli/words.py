@@ -4,22 +4,38 @@ import itertools
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from sightword.cli.options import AsJson, IndexFolder, open_index, print_json
 from sightword.index import Index
 from sightword.rows import regions_row
+from sightword.thumbnails import unchanged
 from sightword.words import ANNOTATION_SIGNALS, NOTHING_TAUGHT
 from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.reporting import printable
+from sightword_engine.store.segment import id_term
 from sightword_query.annotation import Region, Word
+from sightword_query.dictionary import Example
 
 if TYPE_CHECKING:
     from PIL import Image
+
+    from sightword_engine.pictures import PictureData
+
+
+class _Picture(NamedTuple):
+    image: ImageInput
+    digest: str | None = None  # if it is a document's
+
+    @property
+    def asked(self) -> ImageInput:
+        """A document gets the words of what was indexed, whatever its file holds now."""
+        return EncodedPicture(self.digest) if self.digest else self.image
 
 
 def annotate(
@@ -42,11 +58,14 @@ def annotate(
     index = open_index(folder)
     found: Iterable[tuple[str, list[Word]]] = index.annotate_all(words, only=only)
     if images:
-        found = ((name, index.annotate(_picture(index, name), words, only=only)) for name in images)
+        found = ((name, index.annotate(_picture(index, name).asked, words, only=only)) for name in images)
     for id, own in found:
-        parts = index.annotate_regions(_picture(index, id, indexed=not images)) if regions or overlay else []
-        if overlay:
-            _draw(_picture(index, id, indexed=not images), parts, id, overlay)
+        parts = []
+        if regions or overlay:
+            picture = _picture(index, id, indexed=not images)
+            parts = index.annotate_regions(picture.asked)
+            if overlay:
+                _draw(picture, parts, id, overlay)
         if as_json:
             print_json({"id": id, "words": [asdict(word) for word in own]} | (regions_row(parts) if parts else {}))
             continue
@@ -84,7 +103,7 @@ def dictionary(
     if sheet:
         from sightword import drawing
 
-        _save(drawing.contact_sheet(terms), sheet)
+        _save(drawing.contact_sheet(terms, partial(_content, index)), sheet)
 
 
 def senses(
@@ -122,25 +141,41 @@ def _list_words(index: Index, as_json: bool) -> None:
             print(printable(f"{figures}  {entry.word} ({entry.origin}{', pruned' * entry.pruned})"))
 
 
-def _picture(index: Index, name: str, *, indexed: bool = False) -> ImageInput:
-    """The file of that name, or else the picture of the document with that id."""
+def _picture(index: Index, name: str, *, indexed: bool = False) -> _Picture:
+    """The file of that name, or else the picture that the document with that id was indexed with."""
     document = index.get(name) if indexed or not Path(name).exists() else None
-    if document and not document.image:
+    if not document:
+        return _Picture(name)
+    if not (digest := _digests(index, document.id).get(document.image)):
         raise SightwordError(f"The document '{name}' has no picture. Name one that has, or a file.")
-    return document.image if document and document.image else name
+    return _Picture(document.pictures[0], digest)
+
+
+def _digests(index: Index, id: str) -> dict[ImageInput | None, str]:
+    """Of a document's pictures."""
+    current = index._handle.searcher().generation
+    records = (current.parts[part].segment.record(row) for part, row in current.holding(id_term(id)))
+    return dict(pair for record in records for pair in zip(record.document.pictures, record.digests, strict=True))
+
+
+def _content(index: Index, example: Example) -> "PictureData | None":
+    return unchanged(example.image, _digests(index, example.id).get(example.image, ""))
 
 
 def _listed(words: list[Word]) -> str:
     return ", ".join(f"{word.word} {word.probability:.2f}" for word in words)
 
 
-def _draw(picture: ImageInput, regions: list[Region], id: str, folder: Path) -> None:
+def _draw(picture: _Picture, regions: list[Region], id: str, folder: Path) -> None:
     from sightword import drawing
+    from sightword_engine.pictures import PictureData
 
-    if isinstance(picture, EncodedPicture):
+    if content := unchanged(picture.image, picture.digest) if picture.digest else PictureData(picture.image):
+        _save(drawing.overlay(content, regions), _free_name(folder, Path(id).stem))
+    elif isinstance(picture.image, EncodedPicture):
         print(printable(f"Cannot draw '{id}': it was added from memory, and has no file."), file=sys.stderr)
     else:
-        _save(drawing.overlay(picture, regions), _free_name(folder, Path(id).stem))
+        print(printable(f"Cannot draw '{id}': its picture has changed or gone. Index it again."), file=sys.stderr)
 
 
 def _free_name(folder: Path, stem: str) -> Path:

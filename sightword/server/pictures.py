@@ -1,6 +1,5 @@
 """The route that shows pictures."""
 
-from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -11,8 +10,7 @@ from starlette.exceptions import HTTPException
 from sightword.server import limits
 from sightword.server.backend import Backend, Served
 from sightword.server.routing import router
-from sightword.thumbnails import thumbnail
-from sightword_engine.errors import UnreadableError
+from sightword.thumbnails import thumbnail, unchanged
 from sightword_engine.pictures import PictureData
 from sightword_engine.store.records import Record
 
@@ -61,10 +59,9 @@ def thumbnail_url(backend: Backend, record: Record, number: int) -> str | None:
 
 
 def as_indexed(file: str, digest: str) -> PictureData:
-    """The content of a recorded file. Whatever has taken its place since, such as a link, has another digest."""
-    with suppress(UnreadableError):
-        if (data := PictureData(file)).digest() == digest:
-            return data
+    """The content of a recorded file, or a refusal."""
+    if data := unchanged(file, digest):
+        return data
     raise HTTPException(404, f"{file} has changed or gone since it was indexed. Index it again.")
 
 
