@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -108,13 +109,11 @@ def server(sample, tmp_path_factory):
     index = Index(shutil.copytree(sample.path, tmp_path_factory.mktemp("served") / "index"))
     with serving("--index", index.path) as link:
         url, token = link.split("/#token=")
-        with (
-            httpx.Client(base_url=url, timeout=60, trust_env=False) as reader,
-            httpx.Client(
-                base_url=url, timeout=60, trust_env=False, headers={"authorization": f"Bearer {token}"}
-            ) as writer,
-        ):
-            yield SimpleNamespace(index=index, link=link, url=url, token=token, reader=reader, writer=writer)
+        connect = partial(httpx.Client, base_url=url, timeout=60, trust_env=False)
+        with connect(headers={"authorization": f"Bearer {token}"}) as owner, connect() as stranger:
+            yield SimpleNamespace(
+                index=index, link=link, url=url, token=token, reader=owner, writer=owner, stranger=stranger
+            )
 
 
 def execute(database, statement):

@@ -51,6 +51,8 @@ def test_the_http_examples_give_the_replies_shown(server, tmp_path):
     assert len(examples) == sessions.count("curl ") > 5
     for command, shown in examples:
         script = command.replace("localhost:8000", server.url).replace("curl", "curl -sSf --noproxy '*'")
-        environment = os.environ | {"SIGHTWORD_TOKEN": server.token}
+        environment = os.environ | {
+            "AUTH": f"Authorization: Bearer {(server.index.path / 'token').read_text().strip()}"
+        }
         reply = subprocess.check_output(script, shell=True, cwd=fill(tmp_path, FILES), env=environment, text=True)
         assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), reply), (command, reply)

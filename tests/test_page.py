@@ -58,6 +58,19 @@ def card(page, id):
     return page.locator(f".card[data-id='{id}']")
 
 
+def test_without_the_token_the_page_says_what_to_do(tab, server):
+    with tab.context.browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{server.url}/?q=bat")
+        expect(page.get_by_text("Open the link that sightword serve printed")).to_be_visible()
+        page.goto(f"{server.url}/?q=bat#token={server.token}")
+        expect(card(page, "cave-dweller").locator("img")).not_to_have_js_property("naturalWidth", 0)
+        expect(page.locator("#locked")).to_be_hidden()
+        card(page, "cave-dweller").locator("img").drag_to(page.locator("#q"))
+        expect(page.locator(".part img")).not_to_have_js_property("naturalWidth", 0)
+        assert context.cookies() == []  # they would go to every port of the host
+
+
 def test_senses_filters_and_the_url(page):
     search(page, "bat")
     expect(card(page, "echolocation").locator("mark").first).to_have_text("bat")
@@ -101,6 +114,7 @@ def test_the_keyboard_reaches_details_and_feedback(page):
     expect(card(page, "toy-beach")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#detail")).to_contain_text(re.compile("Why it was found.*Seen in the pictureZibble"))
+    expect(page.locator(".easel img")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("button", name="Regions").click()
     expect(page.locator(".label", has_text="Zibble")).to_be_visible()
     page.keyboard.press("Escape")
@@ -157,6 +171,7 @@ def test_the_dictionary_the_theme_and_the_reference(page, server):
     page.get_by_role("link", name="Dictionary").click()
     entry = page.locator(".entry", has_text="Zibble")
     expect(entry.locator("img")).to_have_count(3)
+    expect(entry.locator("img").last).not_to_have_js_property("naturalWidth", 0)
     entry.click()
     expect(page.locator("#dictionary .best").first).to_be_visible()
     page.click("#theme")

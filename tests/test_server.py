@@ -1,7 +1,9 @@
 import base64
+import errno
 import http.client
 import io
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -22,6 +24,7 @@ from conftest import drawing, fill, ids, serving
 from sightword import Document, Index, Query, Range, SightwordError, previews
 from sightword.cli import serving as command
 from sightword.server import create_app, limits
+from sightword.server.guard import is_write
 from sightword.sheet import contact_sheet
 
 ODD_ID = "../a/b?c=%2F&\0\n\udcff\ud800<i>"
@@ -199,7 +202,11 @@ def test_no_request_names_a_file(server, tmp_path):
     [
         ("GET /api/status", {"host": "photos.example"}, 403),
         ("GET /", {"host": "localhost.example"}, 403),
-        ("GET /api/status", {"host": "[::1]:80"}, 200),
+        ("GET /api/status", {"host": "[::1]:80"}, 401),
+        ("GET /api/search?q=cat", {}, 401),
+        ("POST /api/search", {}, 401),
+        ("GET /api/thumbnail?id=cat", {}, 401),
+        ("GET /api/health", {}, 200),
         ("GET /api/status", {"origin": "http://localhost:1"}, 403),
         ("GET /api/status", {"origin": "null"}, 403),
         ("GET /api/thumbnail?id=cat", {"sec-fetch-site": "cross-site"}, 403),
@@ -211,20 +218,72 @@ def test_no_request_names_a_file(server, tmp_path):
     ],
 )
 def test_who_may_ask(server, route, headers, status):
-    reply = server.reader.request(*route.split(), headers=headers)
+    reply = server.stranger.request(*route.split(), headers=headers)
     assert reply.status_code == status
     assert reply.headers["x-content-type-options"] == "nosniff"
     assert "default-src 'none'" in reply.headers["content-security-policy"]
 
 
-def test_beyond_loopback_everything_needs_the_token(tmp_path):
+def test_beyond_loopback_any_name_is_answered_and_only_the_token_admits(tmp_path):
     with serving("--host", "0.0.0.0", "--token", "s3cret", "--index", tmp_path / "none") as link:
         assert link.endswith("/#token=s3cret")
-        with httpx.Client(base_url=f"http://127.0.0.1:{httpx.URL(link).port}", trust_env=False) as client:
-            assert [client.get(path).status_code for path in ("/", "/api/health", "/api/status")] == [200, 200, 401]
+        url = f"http://127.0.0.1:{httpx.URL(link).port}"
+        with httpx.Client(base_url=url, headers={"host": "photos.example"}, trust_env=False) as client:
             assert client.get("/api/access", headers={"authorization": "Bearer s3cret"}).json() == {"write": True}
-            assert "There is no index" in client.get("/api/status").json()["error"]  # the cookie reads
-            assert client.post("/api/learn").status_code == 401
+            assert not client.cookies
+            assert [client.get(path).status_code for path in ("/", "/api/health", "/api/status")] == [200, 200, 401]
+    assert not (tmp_path / "none").exists()
+
+
+def test_reading_is_open_only_by_choice_and_only_on_loopback(sample):
+    assert TestClient(create_app(sample, "t"), "http://localhost").get("/api/status").status_code == 401
+    client = TestClient(create_app(sample, "t", anyone_reads=True), "http://localhost")
+    assert (client.get("/api/status").status_code, client.post("/api/learn").status_code) == (200, 401)
+    assert client.get("/api/status", headers={"host": "photos.example"}).status_code == 403
+    for options in ({"private": True}, {"host": "0.0.0.0"}):
+        with pytest.raises(SightwordError, match="only for loopback"):
+            command.serve(port=0, token="t", anyone_reads=True, folder=sample.path, **options)
+
+
+@pytest.fixture
+def token_of(monkeypatch, capsys):
+    """The token in the link of a server that ends at once."""
+    for setting in ("uvicorn.Server.run", "sys.setswitchinterval", "gc.freeze"):
+        monkeypatch.setattr(setting, lambda *_: None)
+
+    def start(folder):
+        command.serve(port=0, folder=folder)
+        link, notes = capsys.readouterr()
+        return link.strip().split("#token=")[1], notes
+
+    return start
+
+
+def test_the_token_is_kept_for_its_owner_even_before_there_is_an_index(tmp_path, token_of):
+    file = tmp_path / "new/token"
+    first, _ = token_of(file.parent)
+    assert (file.read_text().strip(), file.stat().st_mode & 0o777) == (first, 0o600)
+    Index(file.parent, encoder="classic").add(Document("a", text="oak"))
+    assert token_of(file.parent)[0] == first
+    file.unlink()
+    second, _ = token_of(file.parent)
+    file.chmod(0o644)
+    assert len({first, second, token_of(file.parent)[0]}) == 3
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_index_on_a_read_only_disk_is_served(tmp_path, token_of, monkeypatch):
+    def read_only(path, flags, *rest, **options):
+        if flags & os.O_CREAT and Path(path).parent == tmp_path:
+            raise OSError(errno.EROFS, "Read-only file system")
+        return opening(path, flags, *rest, **options)
+
+    opening = os.open
+    Index(tmp_path, encoder="classic").add(Document("a", text="oak"))
+    monkeypatch.setattr(os, "open", read_only)
+    token, notes = token_of(tmp_path)
+    assert len(token) > 30
+    assert "Read-only file system. For a link that lasts, set SIGHTWORD_TOKEN" in notes
 
 
 @pytest.mark.parametrize(
@@ -253,6 +312,7 @@ def test_a_large_body_is_refused_before_it_ends(server):
     ):
         connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=30)
         connection.putrequest("POST", "/api/search")
+        connection.putheader("authorization", f"Bearer {server.token}")
         connection.putheader(*header)
         connection.endheaders(start)
         reply = connection.getresponse()
@@ -270,7 +330,9 @@ def test_endless_headers_are_cut_off(server):
 def test_generated_requests_get_the_documented_replies(server):
     """The writes are left out: each would refit the index."""
     reference = schemathesis.openapi.from_dict(server.reader.get("/openapi.json").json())
-    reads = [result.ok() for result in reference.get_all_operations() if "security" not in result.ok().definition.raw]
+    operations = [result.ok() for result in reference.get_all_operations()]
+    assert [one.path for one in operations if "security" not in one.definition.raw] == ["/api/health"]
+    reads = [one for one in operations if not is_write(one.method.upper(), one.path)]
     assert len(reads) > 10
     for operation in reads:
 
@@ -278,7 +340,9 @@ def test_generated_requests_get_the_documented_replies(server):
         @settings(max_examples=5, phases=[Phase.generate])
         def check(case):
             checks = schemathesis.checks.not_a_server_error, schemathesis.checks.response_schema_conformance
-            case.call_and_validate(base_url=server.url, checks=checks)
+            case.call_and_validate(
+                base_url=server.url, headers={"authorization": f"Bearer {server.token}"}, checks=checks
+            )
 
         check()
 
@@ -292,7 +356,7 @@ def test_watching_follows_a_folder(tmp_path):
     def texts():
         return {hit["passage"] for hit in client.get("/api/search?kind=text").json()["hits"]}
 
-    with TestClient(create_app(index, "token", watch=True), "http://localhost") as client:
+    with TestClient(create_app(index, "token", anyone_reads=True, watch=True), "http://localhost") as client:
         eventually(lambda: texts() == {"oak", "elm", "ash"})
         (folder / "a.txt").unlink()
         fill(folder, {"deeper/d.txt": "yew"})

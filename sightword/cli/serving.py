@@ -13,17 +13,20 @@ NEEDED = ("fastapi", "httptools", "uvicorn", "python_multipart", "watchfiles")
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")] = 8000,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Beyond loopback, every request needs the token.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     token: Annotated[
-        str | None, typer.Option("--token", envvar="SIGHTWORD_TOKEN", help="By default, a new one at each start.")
+        str | None, typer.Option("--token", envvar="SIGHTWORD_TOKEN", help="By default, the one kept with the index.")
     ] = None,
-    private: Annotated[bool, typer.Option("--private", help="Reading needs the token, even on loopback.")] = False,
+    private: Annotated[bool, typer.Option("--private", help="Accept any host name, as behind a proxy.")] = False,
+    anyone_reads: Annotated[
+        bool, typer.Option("--anyone-reads", help="Let every user of this machine read without the token.")
+    ] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Keep the index in sync with its sources.")] = False,
     folder: IndexFolder = None,
 ) -> None:
     """Serve a search page and an HTTP API, and print a link that carries the token.
+
+    For a new token, delete the file `token` in the index and start again.
 
     Example: sightword serve --port 8000 --watch
     """
@@ -32,4 +35,4 @@ def serve(
     from sightword.server.running import run
 
     with open_index(folder, progress=False) as index:
-        run(index, host, port, token, private=private, watch=watch)
+        run(index, host, port, token, private=private, anyone_reads=anyone_reads, watch=watch)

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from sightword.index import Index
 from sightword.server import documents, pictures, searching, upkeep, words
 from sightword.server.backend import Backend
-from sightword.server.guard import Access, Guard, is_open, is_write
+from sightword.server.guard import Access, Guard
 from sightword.server.replies import Json, failure
 from sightword.server.routing import FORM
 from sightword.server.watching import keep_in_sync
@@ -24,15 +24,18 @@ PAGE = Path(__file__).with_name("page")
 MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 ABOUT = (
     "Search pictures and text. A body is JSON, with pictures in base64, or a multipart form, with pictures as files. "
-    "Writing needs the header Authorization: Bearer TOKEN."
+    "A route marked token needs the header Authorization: Bearer TOKEN."
 )
 
 
-def create_app(index: Index, token: str, *, private: bool = False, watch: bool = False) -> FastAPI:
-    """An ASGI application. Unless it is `private`, it answers only as localhost, where reading needs no token."""
-    if not token or not all("!" <= character <= "~" for character in token):
-        raise SightwordError("A token must be ASCII without spaces, and not empty. Choose another.")
-    backend = Backend(index, Access(token, private=private))
+def create_app(
+    index: Index, token: str, *, private: bool = False, anyone_reads: bool = False, watch: bool = False
+) -> FastAPI:
+    """An ASGI application. Every request needs the token, or with `anyone_reads` only those that write.
+
+    Unless it is `private`, it answers only as localhost.
+    """
+    backend = Backend(index, Access(token, private, anyone_reads))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -62,7 +65,7 @@ def create_app(index: Index, token: str, *, private: bool = False, watch: bool =
         app.include_router(section.routes)
     for file in PAGE.iterdir():
         _publish(app, {"index.html": "/", "docs.html": "/docs"}.get(file.name, f"/page/{file.name}"), file)
-    _complete(app.openapi(), private=private)
+    _complete(app.openapi(), backend.access)
     return app
 
 
@@ -94,12 +97,12 @@ def _publish(app: FastAPI, path: str, file: Path) -> None:
         app.add_route(path, send, ["GET"], include_in_schema=False)
 
 
-def _complete(reference: dict[str, Any], *, private: bool) -> None:
+def _complete(reference: dict[str, Any], access: Access) -> None:
     """Add what the guard and the routes' own reading of forms hide from FastAPI."""
     reference["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     for path, operations in reference["paths"].items():
         for method, operation in operations.items():
-            if not is_open(path) and (private or is_write(method.upper(), path)):
+            if access.needs_token(method.upper(), path):
                 operation["security"] = [{"token": []}]
             if forms := operation.get("requestBody", {}).get("content"):
                 forms[FORM] = forms["application/json"]

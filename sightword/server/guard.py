@@ -3,14 +3,15 @@
 import hmac
 import ipaddress
 from contextlib import suppress
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
-from starlette.requests import cookie_parser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sightword.server import limits
+from sightword.server import limits, tokens
 from sightword.server.replies import failure
+from sightword_engine.errors import SightwordError
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
@@ -45,27 +46,28 @@ def is_write(method: str, path: str) -> bool:
     return method not in ("GET", "HEAD") and path not in READING_POSTS
 
 
+@dataclass(frozen=True)
 class Access:
-    """Writing needs the token. If the server is `private`, so does reading.
+    """Every request needs the token, in a header. A cookie would also go to whoever listens on another port."""
 
-    An <img> cannot send a header, so a browser that has shown the token gets a cookie, which is good only for reading.
-    """
+    token: str = field(repr=False)
+    private: bool  # any host name is accepted
+    anyone_reads: bool
 
-    def __init__(self, token: str, *, private: bool) -> None:
-        self.private, self._token = private, token.encode()
-        signature = hmac.new(self._token, b"read", "sha256").hexdigest()
-        self.cookie_name, self.cookie = f"sightword-{signature[:8]}", signature[8:]
+    def __post_init__(self) -> None:
+        if not tokens.FORM.fullmatch(self.token):
+            raise SightwordError("A token must be ASCII without spaces, and not empty. Choose another.")
+        if self.private and self.anyone_reads:
+            raise SightwordError("--anyone-reads is only for loopback. Leave it out, or else --private and --host.")
 
-    def may_write(self, authorization: str) -> bool:
-        """Whether an Authorization header holds the token."""
+    def needs_token(self, method: str, path: str) -> bool:
+        """Whether a request is refused without it."""
+        return not is_open(path) and (is_write(method, path) or not self.anyone_reads)
+
+    def has_token(self, authorization: str) -> bool:
+        """Whether an Authorization header holds it."""
         scheme, _, token = authorization.partition(" ")
-        return scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), self._token)
-
-    def may_read(self, cookies: str) -> bool:
-        """Without the token."""
-        if not self.private:
-            return True
-        return hmac.compare_digest(cookie_parser(cookies).get(self.cookie_name, "").encode(), self.cookie.encode())
+        return scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), self.token.encode())
 
 
 class Guard:
@@ -106,9 +108,7 @@ class Guard:
         is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if is_foreign or origin not in (None, f"http://{host}", f"https://{host}"):
             return 403, "Pages of other sites may not use this server. Call it from your own backend."
-        if not access.may_write(headers.get("authorization", "")) and (
-            is_write(scope["method"], path) or not access.may_read(headers.get("cookie", ""))
-        ):
+        if access.needs_token(scope["method"], path) and not access.has_token(headers.get("authorization", "")):
             return 401, "This needs the token. Open the link that `serve` printed, or send Authorization: Bearer TOKEN."
         if len(scope["query_string"]) > limits.URL_BYTES:
             return 414, f"The URL is longer than the limit of {limits.URL_BYTES >> 10} KB. Shorten it, or use POST."

@@ -1,7 +1,6 @@
 """Running the server as a program."""
 
 import gc
-import secrets
 import socket
 import sys
 from contextlib import suppress
@@ -16,6 +15,7 @@ from sightword.index import Index
 from sightword.server import limits
 from sightword.server.app import create_app
 from sightword.server.guard import is_loopback
+from sightword.server.tokens import kept_token
 from sightword_engine.errors import SightwordError
 from sightword_engine.reporting import printable
 
@@ -43,18 +43,22 @@ class _Http(HttpToolsProtocol):
         super().on_message_complete()
 
 
-def run(index: Index, host: str, port: int, token: str | None, *, private: bool, watch: bool) -> None:
+def run(
+    index: Index, host: str, port: int, token: str | None, *, private: bool, anyone_reads: bool, watch: bool
+) -> None:
     """Serve until interrupted. The link is printed once requests are accepted."""
     with _bound(host, port) as listener:
         address, port = listener.getsockname()[:2]
-        token, private = token or secrets.token_urlsafe(24), private or not is_loopback(address)
-        app = create_app(index, token, private=private, watch=watch)
+        token, private = token or kept_token(index), private or not is_loopback(address)
+        app = create_app(index, token, private=private, anyone_reads=anyone_reads, watch=watch)
         if len(index):
             index.search("a first search loads the model")
         else:
             print(printable(f"{index.path} is empty. Fill it with: sightword index FOLDER"), file=sys.stderr)
         if not is_loopback(address):
-            print("Every request needs the token. Traffic is not encrypted: put HTTPS in front.", file=sys.stderr)
+            print(
+                "Other machines can reach this server. Traffic is not encrypted: put HTTPS in front.", file=sys.stderr
+            )
         sys.setswitchinterval(SWITCH_SECONDS)
         threadpool_limits(1, "blas")  # idle BLAS threads spin, on cores that other searches need
         gc.freeze()

@@ -36,9 +36,5 @@ async def learn(backend: Served) -> Json:
 
 @routes.get("/access", response_model=replies.Rights, summary="Whether this request may write")
 async def access(backend: Served, request: Request) -> Json:
-    """A private server also gives the browser a cookie, with which it may read."""
-    rules = backend.access
-    reply = Json({"write": rules.may_write(request.headers.get("authorization", ""))})
-    if rules.private:
-        reply.set_cookie(rules.cookie_name, rules.cookie, httponly=True, samesite="strict")
-    return reply
+    """Whether it has the token."""
+    return Json({"write": backend.access.has_token(request.headers.get("authorization", ""))})

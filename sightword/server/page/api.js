@@ -37,19 +37,19 @@ export async function call(method, path, { query = {}, body, signal } = {}) {
     throw error.name === "AbortError" ? error : new Error("The server does not answer. Is `sightword serve` running?");
   });
   const said = await reply.json().catch(() => ({}));
-  if (!reply.ok) throw new Error(said.error ?? `The server failed with status ${reply.status}. See its log.`);
-  return said;
+  if (reply.ok) return said;
+  throw new Error(said.error ?? `The server failed with status ${reply.status}. See its log.`, { cause: reply.status });
 }
 
 export const get = (path, query) => call("GET", path, { query });
 export const post = (path, body, signal) => call("POST", path, { body, signal });
 
-/** Keep the token of the link that was opened, and take it out of the address bar. */
+/** Keep the token of the link that was opened, and take it out of the address bar. False if the server wants another. */
 export async function signIn() {
   const token = new Map(fromQuery(location.hash)).get("token");
   if (/^[!-~]+$/.test(token ?? "")) {
     localStorage.setItem("token", token);
     history.replaceState(history.state, "", location.pathname + location.search);
   }
-  await get("access").catch(() => {}); // the first real request shows the refusal
+  return get("access").then(() => true, ({ cause }) => cause !== 401); // the first real request shows any other fault
 }

@@ -1,6 +1,7 @@
 // The search box, which also takes pictures: chosen, dropped or pasted.
 
 import { $, toast } from "./dom.js";
+import { fetchPicture } from "./images.js";
 import { current, refine } from "./state.js";
 
 const read = new WeakMap();
@@ -25,7 +26,7 @@ function search(files = []) {
 async function dropped({ files, types }, url) {
   if (files.length) return [...files];
   if (types.includes("text/uri-list") && url.startsWith(`${location.origin}/api/thumbnail?`)) {
-    return [new File([await (await fetch(url)).blob()], "picture")];
+    return [new File([await fetchPicture(url)], "picture")];
   }
   return [];
 }

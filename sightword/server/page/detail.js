@@ -3,6 +3,7 @@
 import { get, post } from "./api.js";
 import { actions, nameOf, passageOf } from "./cards.js";
 import { $, el, fill, iconButton, percent, picture, placed } from "./dom.js";
+import { load } from "./images.js";
 import { regionMap } from "./regions.js";
 import { go } from "./state.js";
 
@@ -60,7 +61,8 @@ function viewer(url, box, annotated) {
   annotated.then((found) => found && offer("Regions", () => regionMap(found)));
   draw();
 
-  const image = el("img", { alt: "", src: `${url}&size=${SIDE}` });
+  const image = el("img", { alt: "" });
+  load(image, `${url}&size=${SIDE}`);
   const figure = el("figure", {}, image, overlay);
   image.onload = () => figure.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
   image.onerror = () => figure.replaceWith(el("p", {}, "The file has changed or gone since it was indexed."));

@@ -58,7 +58,7 @@ function trial(method, path, { parameters = [], requestBody }) {
     const reply = await fetch(`${path}?${query.value}`, { method, headers: authorization(), body: body?.value });
     const isPicture = reply.headers.get("content-type") === "image/jpeg";
     const text = isPicture ? "" : JSON.stringify(await reply.json(), null, 2);
-    fill(output, el("pre", {}, `${reply.status}\n${text}`), isPicture && el("img", { src: reply.url, alt: "" }));
+    fill(output, el("pre", {}, `${reply.status}\n${text}`), isPicture && el("img", { src: URL.createObjectURL(await reply.blob()), alt: "" }));
   }
   const line = el("div.row", {}, el("code", {}, path), parameters.length > 0 && ["?", query], el("button.primary", {}, "Send"));
   return [el("h4", {}, "Try it"), el("form", { onsubmit }, line, body), output];

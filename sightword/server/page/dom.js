@@ -1,5 +1,7 @@
 // Making elements. Text only ever goes in as text.
 
+import { loadLater } from "./images.js";
+
 export const $ = (id) => document.getElementById(id);
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
@@ -45,9 +47,9 @@ export function icon(name) {
 
 export const iconButton = (name, title, onclick) => el("button", { title, onclick, "data-icon": name }, icon(name));
 
-/** A picture that leaves the page if it cannot be shown. */
-export const picture = (src, alt = "") =>
-  el("img", { loading: "lazy", decoding: "async", alt, src, onerror: (event) => event.target.remove() });
+/** A picture of the server's, which leaves the page if it cannot be shown. */
+export const picture = (url, alt = "") =>
+  loadLater(el("img", { decoding: "async", alt, onerror: (event) => event.target.remove() }), url);
 
 export const percent = (share) => (share > 0.995 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

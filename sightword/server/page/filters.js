@@ -25,7 +25,7 @@ export function showFilters(state) {
   const single = (name, words) => state[name] && chip({ [name]: "" }, label(`${words} ${state[name]}`));
   fill(
     $("parts"),
-    listed("pictures", (file, at) => [picture(previews[at]), label(file.name)]),
+    listed("pictures", (file, at) => [el("img", { alt: "", src: previews[at], onerror: ({ target }) => target.remove() }), label(file.name)]),
     listed("like", marked("up")),
     listed("unlike", marked("down")),
     listed("where", label),

@@ -14,6 +14,7 @@ import { switchTheme } from "./theme.js";
 
 const VIEWS = { search: showResults, dictionary: showDictionary, names: showNames };
 const links = document.querySelectorAll("[data-view]");
+let admitted = true;
 
 function show() {
   const state = current();
@@ -23,9 +24,10 @@ function show() {
   document.title = [state.q || state.word, "Sightword"].filter(Boolean).join(" · ");
   for (const link of links) {
     link.ariaCurrent = link.dataset.view === view ? "page" : null;
-    $(link.dataset.view).hidden = link.dataset.view !== view;
+    $(link.dataset.view).hidden = !admitted || link.dataset.view !== view;
   }
-  VIEWS[view](state);
+  $("locked").hidden = admitted;
+  if (admitted) VIEWS[view](state);
 }
 
 for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
@@ -42,7 +44,10 @@ $("ask-help").onclick = () => $("help").showModal();
 addEventListener("unhandledrejection", (event) => toast(event.reason.message));
 for (const setUp of [setUpBox, setUpFilters, setUpTeaching, setUpKeys]) setUp();
 
-const start = () => signIn().then(show);
+async function start() {
+  admitted = await signIn();
+  show();
+}
 addEventListener("popstate", () => (location.hash ? start() : show()));
 if (!location.search) $("q").focus();
 start();
