@@ -35,7 +35,7 @@ browser:
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,cluster,langchain,ocr,raw,serve]"
+	$(BIN)/pip install --quiet --editable ".[dev,cluster,langchain,measures,ocr,raw,serve]"
 	touch $@
 
 # Where there is apt, unpack Debian's WordNet onto NLTK's data path; this needs no root.

@@ -15,7 +15,7 @@ from sightword.langchain import SightwordRetriever
 
 QUERIES = ["a cup of coffee", "Zibble on the beach", "bat", "a rocket at dusk"]
 HOST_PROGRAM = """
-import gc, locale, logging, os, random, signal, sys, threading, warnings
+import gc, locale, logging, multiprocessing, os, random, re, signal, sys, threading, warnings
 import numpy, PIL.Image
 
 def state():
@@ -29,7 +29,7 @@ def state():
         "libraries": (numpy.geterr(), numpy.get_printoptions(), PIL.Image.MAX_IMAGE_PIXELS),
         "process": (os.getcwd(), locale.setlocale(locale.LC_ALL), threading.active_count()),
         # scikit-learn sets two variables of OpenMP when it is imported
-        "environment": {name: value for name, value in os.environ.items() if not name.startswith("KMP_")},
+        "environment": {name: value for name, value in os.environ.items() if not re.search("^KMP_|TELEMETRY", name)},
     }
 
 before = state()
@@ -39,6 +39,7 @@ with Index(sys.argv[1]) as index:
     assert index.search('"oak" boat', syntax=True, where={"unknown": 1}) == []
     assert all(index.search_many(["oak", "boat"]))
 assert not (changed := [name for name, value in state().items() if value != before[name]]), changed
+multiprocessing.set_start_method("spawn")
 """
 
 

@@ -4,7 +4,9 @@ import io
 import json
 import shutil
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -169,3 +171,15 @@ def test_an_overflow_in_half_precision_falls_back_to_float():
 
     tower = accelerated.DeviceTower(lambda: torch.nn.Linear(1, 1), forward, "cpu", half=True)
     assert tower([np.array([1000.0])])[0][0] == 1e6
+
+
+def test_towers_take_turns_on_the_device():
+    def forward(model, batch):
+        with suppress(threading.BrokenBarrierError):
+            both_inside.wait(0.2)
+        return [batch]
+
+    both_inside = threading.Barrier(2)
+    towers = [accelerated.DeviceTower(torch.nn.Identity, forward, "cpu", half=False) for _ in range(2)]
+    together(lambda tower: tower([np.ones(1)]), towers)
+    assert both_inside.broken

@@ -30,9 +30,7 @@ class Reporter:
         """Tell the user something."""
         log.log(level, message)
         if self.visible:
-            from tqdm import tqdm
-
-            tqdm.write(printable(message), file=sys.stderr)
+            self.bar_class().write(printable(message), file=sys.stderr)
 
     def warn(self, message: str) -> None:
         """Tell the user about something that went wrong."""
@@ -40,12 +38,13 @@ class Reporter:
 
     def bar_class(self) -> "type[tqdm[Any]]":
         """Progress bars with a rate and the time left. They are redrawn rarely when stderr is a file."""
-        from tqdm import tqdm
+        from tqdm.std import TqdmDefaultWriteLock, tqdm
 
         visible = self.visible
 
         class Bar(tqdm):  # type: ignore[type-arg]
             monitor_interval = 0  # no helper thread
+            _lock = vars(TqdmDefaultWriteLock)["th_lock"]  # the whole lock would fix multiprocessing's start method
 
             def __init__(self, *arguments: Any, **options: Any) -> None:
                 options.pop("name", None)  # the hub's client passes this

@@ -1,12 +1,14 @@
 """trec_eval's measures, for all queries at once.
 
 A measure needs only the ranks of the judged documents and the length of each ranking. The usual
-ones are computed here from those; any other is handed to ir_measures.
+ones are computed here from those; any other is handed to ir_measures, which not every platform has.
 """
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,9 @@ import numpy as np
 from sightword.defaults import MEASURES
 from sightword_engine.arrays import Array, starts_of
 from sightword_engine.errors import SightwordError
+
+USUAL = re.compile(r"(?P<family>\w+)(\(rel=(?P<grade>[1-9][0-9]*)\))?(@(?P<cutoff>[1-9][0-9]*))?")
+ALIASES = {"NDCG": "nDCG", "MAP": "AP", "RPrec": "Rprec", "MRR": "RR", "Precision": "P", "Recall": "R"}
 
 
 @dataclass(frozen=True)
@@ -56,59 +61,71 @@ class Placings:
 
 @dataclass(frozen=True)
 class Measure:
-    """One of ir_measures' measures."""
+    """A measure, with its name as ir_measures spells it."""
 
-    parsed: Any
-
-    @property
-    def name(self) -> str:
-        """As ir_measures spells it."""
-        return str(self.parsed)
+    name: str
+    of: Callable[[Placings], Array]  # its value for each query
 
     @property
     def is_count(self) -> bool:
         """Whether trec_eval sums it over the queries. Any other is a mean of values from 0 to 1."""
-        return bool(self.parsed.NAME.startswith("Num"))
-
-    def of(self, placings: Placings) -> Array:
-        """Its value for each query."""
-        settings = self.parsed.params
-        if self.parsed.NAME in FORMULAS and settings.keys() <= {"cutoff", "rel"}:
-            within = np.isfinite(placings.ranks) & (placings.ranks <= (cutoff := settings.get("cutoff", math.inf)))
-            relevant = placings.grades >= settings.get("rel", 1)
-            return FORMULAS[self.parsed.NAME](placings, relevant, relevant & within, cutoff)
-        return self._by_ir_measures(placings)
-
-    def _by_ir_measures(self, placings: Placings) -> Array:
-        """Each ranking is rebuilt, with a document's rank as its id."""
-        values, starts = np.zeros(len(placings.lengths)), starts_of(placings.total(np.ones(len(placings.ranks))))
-        ids = [str(int(rank)) if rank < math.inf else f"missed{row}" for row, rank in enumerate(placings.ranks)]
-        grades = np.maximum(placings.grades, -1).tolist()  # trec_eval takes every negative grade as "not judged"
-        ranking = [(str(rank), -float(rank)) for rank in range(1, placings.lengths.max(initial=0) + 1)]
-        for query, length in enumerate(placings.lengths):
-            own = slice(*starts[query : query + 2])
-            if length and ids[own]:
-                qrels, run = {"1": dict(zip(ids[own], grades[own], strict=True))}, {"1": dict(ranking[:length])}
-                values[query] = sum(metric.value for metric in self.parsed.iter_calc(qrels, run))
-        return values
+        return self.name.startswith("Num")
 
 
 def parse_measures(names: Sequence[str]) -> list[Measure]:
     """The measures of these names, each once."""
-    import ir_measures
+    measures = (_usual(name) or _other(name) for name in ([names] if isinstance(names, str) else names or MEASURES))
+    return list({measure.name: measure for measure in measures}.values())
 
-    measures = {}
-    for name in [names] if isinstance(names, str) else names or MEASURES:
-        try:
-            parsed = ir_measures.parse_measure(name)
-            if min(parsed.params.get("cutoff", 1), parsed.params.get("rel", 1)) < 1:
-                raise ValueError("a cut-off or a grade must be 1 or more")
-            ir_measures.evaluator([parsed], {"1": {"a": 1}})
-        except (ValueError, NameError, SyntaxError, AssertionError, TypeError, KeyError) as error:
-            cause = str(error).partition("\n")[0].partition("=<object")[0]  # how it shows a missing value
-            raise SightwordError(f"Cannot measure '{name}' ({cause}). Use ir_measures names, such as P@5.") from error
-        measures[str(parsed)] = Measure(parsed)
-    return list(measures.values())
+
+def _usual(name: str) -> Measure | None:
+    """One that has a formula here, with the settings that ir_measures allows it."""
+    if not (parts := USUAL.fullmatch(str(name))):
+        return None
+    family, grade, cutoff = ALIASES.get(parts["family"], parts["family"]), int(parts["grade"] or 1), parts["cutoff"]
+    misfits = ["Rprec"] if cutoff else ["P", "R", "Success"]
+    if family not in FORMULAS or family in misfits or (family == "nDCG" and parts["grade"]):
+        return None
+    spelled = family + f"(rel={grade})" * (grade > 1) + f"@{cutoff}" * bool(cutoff)
+    return Measure(spelled, partial(_by_formula, family, grade, float(cutoff or math.inf)))
+
+
+def _other(name: str) -> Measure:
+    try:
+        import ir_measures
+    except ImportError as error:
+        raise SightwordError(
+            f"Cannot measure '{name}' without ir_measures. Use nDCG, AP, RR, Rprec, P@k, R@k or Success@k, "
+            'or install the measures extra, which needs a compiler here: pip install ".[measures]"'
+        ) from error
+    try:
+        parsed = ir_measures.parse_measure(name)
+        if min(parsed.params.get("cutoff", 1), parsed.params.get("rel", 1)) < 1:
+            raise ValueError("a cut-off or a grade must be 1 or more")
+        ir_measures.evaluator([parsed], {"1": {"a": 1}})
+    except (ValueError, NameError, SyntaxError, AssertionError, TypeError, KeyError) as error:
+        cause = str(error).partition("\n")[0].partition("=<object")[0]  # how it shows a missing value
+        raise SightwordError(f"Cannot measure '{name}' ({cause}). Use ir_measures names, such as P@5.") from error
+    return _usual(str(parsed)) or Measure(str(parsed), partial(_by_ir_measures, parsed))
+
+
+def _by_formula(family: str, grade: int, cutoff: float, placings: Placings) -> Array:
+    relevant, within = placings.grades >= grade, np.isfinite(placings.ranks) & (placings.ranks <= cutoff)
+    return FORMULAS[family](placings, relevant, relevant & within, cutoff)
+
+
+def _by_ir_measures(parsed: Any, placings: Placings) -> Array:
+    """Each ranking is rebuilt, with a document's rank as its id."""
+    values, starts = np.zeros(len(placings.lengths)), starts_of(placings.total(np.ones(len(placings.ranks))))
+    ids = [str(int(rank)) if rank < math.inf else f"missed{row}" for row, rank in enumerate(placings.ranks)]
+    grades = np.maximum(placings.grades, -1).tolist()  # trec_eval takes every negative grade as "not judged"
+    ranking = [(str(rank), -float(rank)) for rank in range(1, placings.lengths.max(initial=0) + 1)]
+    for query, length in enumerate(placings.lengths):
+        own = slice(*starts[query : query + 2])
+        if length and ids[own]:
+            qrels, run = {"1": dict(zip(ids[own], grades[own], strict=True))}, {"1": dict(ranking[:length])}
+            values[query] = sum(metric.value for metric in parsed.iter_calc(qrels, run))
+    return values
 
 
 def _share(part: Array, whole: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array, chunks, largest_per_row, sample, softmax, unit
 from sightword_engine.encoders.base import MEANING
+from sightword_engine.openmp import load_faiss
 
 MAX_TERMS = 4096
 REGIONS_PER_TERM = 12
@@ -17,8 +18,7 @@ SHARPNESS = 10  # of the soft assignment, per unit of cosine
 
 def cluster(points: Array, size: int, seed: int = 0) -> Array:
     """Unit centroids of unit `points`, by k-means."""
-    import faiss
-
+    faiss = load_faiss()
     kmeans = faiss.Kmeans(points.shape[1], size, niter=5, spherical=True, min_points_per_centroid=1, seed=seed)
     kmeans.train(np.ascontiguousarray(points, "f4"))
     return unit(np.asarray(kmeans.centroids))

@@ -38,7 +38,9 @@ class WordNet:
     """Read-only, and safe across threads. Lemmas are in lower case, with spaces."""
 
     def __init__(self, path: Path) -> None:
-        self._database = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False)
+        self._database = sqlite3.connect(path, check_same_thread=False)
+        # The file never changes, so one read lock is kept and no query checks it again.
+        self._database.executescript("PRAGMA query_only = ON; PRAGMA locking_mode = EXCLUSIVE;")
         self._lock = threading.Lock()
         self.is_ordinary = lru_cache(1 << 15)(self._is_ordinary)
         self.part_of_speech = lru_cache(1 << 15)(self._part_of_speech)

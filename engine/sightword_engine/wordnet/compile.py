@@ -1,14 +1,18 @@
 """Finding WordNet, reading it through NLTK, and writing the tables that Sightword needs."""
 
+import io
 import sqlite3
 import tempfile
 import warnings
 import zipfile
+import zlib
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing
 from functools import cache
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
+from urllib.request import build_opener
 
 import nltk
 from filelock import FileLock
@@ -16,6 +20,7 @@ from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 from sightword_engine.reporting import Reporter
 
+URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 DEBIAN_FOLDER = Path("/usr/share/wordnet")
 PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 PART_OF_NUMBER = dict(zip("12345", "nvara", strict=True))  # as sense keys have it
@@ -33,22 +38,32 @@ CREATE TABLE irregular (form, part, base, PRIMARY KEY (form, part, base)) WITHOU
 
 
 class _Reader(WordNetCorpusReader):  # type: ignore[misc]
-    """Needs no second WordNet to map other languages onto."""
+    """NLTK's own never closes its files, and Windows cannot delete a folder while they are open."""
+
+    def __init__(self, folder: str) -> None:
+        self._opened = ExitStack()
+        super().__init__(folder, None)
+
+    def open(self, file: str) -> Any:
+        return self._opened.enter_context(closing(super().open(file)))
+
+    def close(self) -> None:
+        self._opened.close()
 
     def map_wn(self, version: str = "wordnet") -> None:
-        return None
+        """No second WordNet is needed to map other languages onto."""
 
 
 def compile_into(target: Path, reporter: Reporter, *, download: bool) -> None:
     """Write the database, whole or not at all. Nothing is written if there is no WordNet."""
-    source = _find() or (_download(target.parent, reporter) if download else None)
+    source = _find() or (_download(reporter) if download else None)
     if source is None:
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         if target.exists():
             return
-        reporter.note(f"Compiling WordNet from {source}. This happens once.")
+        reporter.note(f"Compiling WordNet into {target}. This happens once.")
         folder = Path(scratch)
         for name in FILES:
             (folder / name).touch(0o600)
@@ -62,9 +77,10 @@ def compile_into(target: Path, reporter: Reporter, *, download: bool) -> None:
                 closing(sqlite3.connect(folder / "draft")) as database,
                 database,
                 warnings.catch_warnings(action="ignore"),
+                closing(_Reader(scratch)) as reader,
             ):
                 database.executescript(SCHEMA)
-                _write(database, _Reader(scratch, None), folder)
+                _write(database, reader, folder)
         finally:
             nltk.data.path.remove(scratch)
         (folder / "draft").rename(target)
@@ -80,12 +96,18 @@ def _find() -> Path | zipfile.Path | None:
     return next((place for place in [*places, DEBIAN_FOLDER] if all((place / name).exists() for name in FILES)), None)
 
 
-def _download(folder: Path, reporter: Reporter) -> zipfile.Path | None:
-    reporter.note("Downloading WordNet (11 MB) with NLTK.")
-    with suppress(OSError, ValueError):
-        if nltk.download("wordnet", str(folder / "nltk_data"), quiet=True, raise_on_error=True):
-            return zipfile.Path(folder / "nltk_data/corpora/wordnet.zip", "wordnet/")
-    return None
+def _download(reporter: Reporter) -> zipfile.Path | None:
+    """NLTK's archive, in memory. NLTK's own downloader works behind no proxy, and in no folder that a group shares."""
+    reporter.note("Downloading WordNet (11 MB) from NLTK's data. This happens once.")
+    try:
+        with build_opener().open(URL, timeout=60) as reply:
+            archive = zipfile.ZipFile(io.BytesIO(reply.read()))
+        for name in FILES:
+            archive.read(f"wordnet/{name}")  # which checks it
+    except (OSError, HTTPException, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        reporter.warn(f"Cannot download WordNet from {URL}: {error}. Check the connection, and run: sightword prepare")
+        return None
+    return zipfile.Path(archive, "wordnet/")
 
 
 def _write(database: sqlite3.Connection, wordnet: Any, folder: Path) -> None:

@@ -116,17 +116,19 @@ class DeviceTower:
                 self._most = len(batch) // 2
                 continue
             if self._half and not all(np.isfinite(output).all() for output in outputs):
-                self._model, self._half = None, False  # this checkpoint overflows 16 bits
+                with _on_device:
+                    self._model, self._half = None, False  # this checkpoint overflows 16 bits
                 continue
             results += map(list, zip(*outputs, strict=True))
         return results
 
     def _run(self, batch: list[Array]) -> list[Array]:
-        if self._model is None:
-            self._model = self._load().to(self._device, torch.float16 if self._half else torch.float32)
-        with torch.inference_mode():
-            outputs = self._forward(self._model, torch.from_numpy(np.stack(batch)).to(self._device))
-            return [output.float().cpu().numpy() for output in outputs]
+        with _on_device:
+            if self._model is None:
+                self._model = self._load().to(self._device, torch.float16 if self._half else torch.float32)
+            with torch.inference_mode():
+                outputs = self._forward(self._model, torch.from_numpy(np.stack(batch)).to(self._device))
+                return [output.float().cpu().numpy() for output in outputs]
 
 
 def _text_vectors(model: Any, tokens: Any) -> list[Any]:
@@ -134,6 +136,7 @@ def _text_vectors(model: Any, tokens: Any) -> list[Any]:
 
 
 _loading = threading.Lock()
+_on_device = threading.Lock()  # for all towers: mps crashes if two threads use it at once
 
 
 @contextmanager

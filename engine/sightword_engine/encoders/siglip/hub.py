@@ -1,5 +1,6 @@
 """Downloading checkpoints from huggingface.co."""
 
+import errno
 from pathlib import Path
 
 from sightword_engine.encoders.siglip.checkpoint import CONFIG, PREPROCESSOR, SHARDS, TOKENIZERS, WEIGHTS, Checkpoint
@@ -9,6 +10,11 @@ from sightword_engine.reporting import Reporter
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 NAME = r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?"  # owner/model, perhaps @revision
+ANSWERS = {
+    401: "as for a model that is private or does not exist. Check the name and HF_TOKEN",
+    403: "access is refused. Check that HF_TOKEN may read the model, and that no proxy blocks it",
+    404: "there is no such model, revision or file. Check the name",
+}
 
 
 def download_default(reporter: Reporter) -> Checkpoint:
@@ -43,9 +49,25 @@ def _download(repository: str, revision: str, reporter: Reporter, *names: str, s
     for name in names:
         try:
             return Path(hf_hub_download(repository, name, revision=revision, tqdm_class=reporter.bar_class()))
-        except Exception as error:  # network, hub and disk errors all have the same remedies
+        except Exception as error:  # network, hub and disk errors share no class
             errors.append(error)
     raise SightwordError(
-        f"Cannot download {names[0]} of {repository}: {(str(errors[0]) or repr(errors[0])).splitlines()[0]} "
-        "Check the name, the connection and the free space, or name a folder that holds the model with --encoder."
+        f"Cannot download {names[0]} of {repository}: {_explained(errors[0])}, "
+        "or name a folder that holds the model with --encoder."
     ) from errors[0]
+
+
+def _explained(error: BaseException) -> str:
+    """The cause and the next step. The client wraps most causes in advice to check the connection."""
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
+
+    if isinstance(error, LocalEntryNotFoundError):
+        error = error.__cause__ or error
+    if isinstance(error, OfflineModeIsEnabled):
+        return "HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids it. Unset that"
+    if isinstance(error, HfHubHTTPError):
+        status = error.response.status_code
+        return f"{error.response.url.host} answers {status}, {ANSWERS.get(status, 'a failure. Try again later')}"
+    cause = (str(error) or repr(error)).splitlines()[0].rstrip(".")
+    is_local = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
+    return f"{cause}. " + ("Check the free space and permissions of HF_HOME" if is_local else "Check the connection")
