@@ -38,13 +38,13 @@ class Reporter:
 
     def bar_class(self) -> "type[tqdm[Any]]":
         """Progress bars with a rate and the time left. They are redrawn rarely when stderr is a file."""
-        from tqdm.std import TqdmDefaultWriteLock, tqdm
+        from tqdm.std import TqdmDefaultWriteLock, tqdm  # type: ignore[attr-defined]
 
         visible = self.visible
 
         class Bar(tqdm):  # type: ignore[type-arg]
             monitor_interval = 0  # no helper thread
-            _lock = vars(TqdmDefaultWriteLock)["th_lock"]  # the whole lock would fix multiprocessing's start method
+            _lock = TqdmDefaultWriteLock.th_lock  # the whole lock would fix multiprocessing's start method
 
             def __init__(self, *arguments: Any, **options: Any) -> None:
                 options.pop("name", None)  # the hub's client passes this
