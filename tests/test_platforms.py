@@ -1,5 +1,6 @@
 """Other systems, networks and Pythons, by imitation."""
 
+import ast
 import io
 import os
 import shutil
@@ -118,15 +119,20 @@ def test_the_core_takes_ir_measures_only_where_it_has_wheels(system, machine, wa
 
 
 def test_the_usual_measures_need_no_ir_measures(sample, monkeypatch):
-    import ir_measures
-
     names = ["NDCG@10", "nDCG", "MAP", "AP(rel=2)@5", "MRR@3", "RPrec", "Precision(rel=1)@5", "Recall@9", "Success@1"]
-    spelled = [str(ir_measures.parse_measure(name)) for name in names]
+    spelled = ["nDCG@10", "nDCG", "AP", "AP(rel=2)@5", "RR@3", "Rprec", "P@5", "R@9", "Success@1"]
     judged = dict([*read_queries(CORPUS / "queries.jsonl").items()][:1]), read_qrels(CORPUS / "qrels.txt")
     monkeypatch.setitem(sys.modules, "ir_measures", None)
     assert list(evaluate(sample, *judged, names)) == spelled
     with pytest.raises(SightwordError, match=r"'Bpref' without ir_measures.*\[measures\]"):
         evaluate(sample, *judged, ["Bpref"])
+
+
+def test_other_measures_take_settings_on_python_3_14(sample, monkeypatch):
+    monkeypatch.delitem(vars(ast), "Num", raising=False)
+    monkeypatch.delitem(vars(ast), "__getattr__", raising=False)  # by which 3.12 and 3.13 still offer it
+    names = ["Judged@2", "P(judged_only=True)@1"]
+    assert evaluate(sample, {"1": "a cat"}, {"1": {"cat": 1}}, names, top=100)[names[1]] == 1
 
 
 def test_whoosh_compiles_in_silence_inside_a_host_program():

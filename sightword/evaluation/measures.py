@@ -4,6 +4,7 @@ A measure needs only the ranks of the judged documents and the length of each ra
 ones are computed here from those; any other is handed to ir_measures, which not every platform has.
 """
 
+import ast
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -99,7 +100,7 @@ def _other(name: str) -> Measure:
             'or install the measures extra, which needs a compiler here: pip install ".[measures]"'
         ) from error
     try:
-        parsed = ir_measures.parse_measure(name)
+        parsed = _parsed(str(name), ir_measures.parse_measure)
         if min(parsed.params.get("cutoff", 1), parsed.params.get("rel", 1)) < 1:
             raise ValueError("a cut-off or a grade must be 1 or more")
         ir_measures.evaluator([parsed], {"1": {"a": 1}})
@@ -107,6 +108,19 @@ def _other(name: str) -> Measure:
         cause = str(error).partition("\n")[0].partition("=<object")[0]  # how it shows a missing value
         raise SightwordError(f"Cannot measure '{name}' ({cause}). Use ir_measures names, such as P@5.") from error
     return _usual(str(parsed)) or Measure(str(parsed), partial(_by_ir_measures, parsed))
+
+
+def _parsed(name: str, named: Callable[[str], Any]) -> Any:
+    """Of `Family(setting=value)@cutoff`, ir_measures reads only the family on Python 3.14."""
+    node, at, settings = ast.parse(name, mode="eval").body, None, {}
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
+        at, node = ast.literal_eval(node.right), node.left
+    if isinstance(node, ast.Call) and not node.args:
+        settings, node = {str(given.arg): ast.literal_eval(given.value) for given in node.keywords}, node.func
+    if not isinstance(node, ast.Name):
+        raise ValueError("the form is Family(setting=value)@cutoff")
+    measure = named(node.id)(**settings)
+    return measure if at is None else measure @ at
 
 
 def _by_formula(family: str, grade: int, cutoff: float, placings: Placings) -> Array:
