@@ -8,6 +8,7 @@ from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.generation import Generation, Place
 from sightword_engine.store.records import Record
+from sightword_engine.store.segment import id_term
 from sightword_query import syntax
 from sightword_query.cues import Cue, image_cue, mixed_cues, text_cue
 from sightword_query.feedback import new_tag_cues, place_of, with_feedback
@@ -36,12 +37,14 @@ class Asked:
     parsed: syntax.Parsed
     own_pictures: list[Place]  # documents that are one of the query's pictures
     marked: list[Place]  # those that were given as like or unlike
+    itself: list[Place]  # the document that the query is, if it says so
     is_listing: bool  # whether there are only filters, and nothing to rank by
 
     def allowed(self, options: Options) -> list[Array]:
         """For each segment, whether each row may be a hit."""
         allowed = narrowed(self.searcher.allowed(options), self.searcher.generation.parts, self.parsed.conditions)
-        for number, row in [] if options.include_examples else [*self.own_pictures, *self.marked]:
+        examples = [] if options.include_examples else [*self.own_pictures, *self.marked]
+        for number, row in [*examples, *self.itself]:
             allowed[number] = allowed[number].copy()
             allowed[number][row] = False
         return allowed
@@ -52,19 +55,25 @@ class Asked:
 
     def hits(self, options: Options) -> Hits:
         """The best hits, as they are ranked."""
-        return self.ranked(self.allowed(options), options, options.top)
+        return self.ranked(self.allowed(options), options, options.top, first_page=options.top)
 
-    def ranked(self, allowed: list[Array], options: Options, depth: int) -> Hits:
-        """The `depth` best of the allowed documents."""
+    def ranked(self, allowed: list[Array], options: Options, depth: int, *, first_page: int = 0) -> Hits:
+        """The `depth` best of the allowed documents. Their `more` is false only if no others can be hits.
+
+        Where the hits split among senses, the `first_page` of them shows each.
+        """
+        deep = replace(options, top=depth)
         if self.is_listing:
             places = first_allowed(self.searcher.generation.parts, allowed, options.sort, depth)
-            return Hits(Context(self.searcher, []).hit(place, 1.0) for place in places)
-        deep = replace(options, top=depth)
-        if not self.is_steered(options):
-            return Hits(self.searcher.search(self.cues, allowed, deep))
-        readers = self.handle.sense_reader(self.searcher)
-        steering = Steering(self.searcher, readers, allowed, deep, options.top, literal=self.bulk)
-        hits = steering.search(self.text, self.cues[-1], self.cues[:-1], self.pictures)
+            context = Context(self.searcher, [])
+            hits = Hits(context.hit(place, 1.0) for place in places)
+        elif self.is_steered(options):
+            readers = self.handle.sense_reader(self.searcher)
+            steering = Steering(self.searcher, readers, allowed, deep, first_page, literal=self.bulk)
+            hits = steering.search(self.text, self.cues[-1], self.cues[:-1], self.pictures)
+        else:
+            hits = Hits(self.searcher.search(self.cues, allowed, deep))
+        hits.more |= len(hits) >= depth
         del hits[depth:]
         return hits
 
@@ -97,15 +106,15 @@ def ask(handle: Handle, searcher: Searcher, query: Query, options: Options, *, b
     pictures, own_pictures = list[PictureEncoding](), list[Place]()
     for image, weight in ((image, weight) for part, weight in parts for image in part.pictures):
         digest, encoding = handle.encode_picture(image, bulk=bulk)
-        itself = _pictures_with(digest, generation) if weight > 0 else {}
-        tags = [tag for record in itself.values() for tag in record.document.tags]
+        same = _pictures_with(digest, generation) if weight > 0 else {}
+        tags = [tag for record in same.values() for tag in record.document.tags]
         beside_words = bool(main) and weight > 0 and not options.only
         own = (
             mixed_cues(encoding, tags, generation.models) if beside_words else [image_cue(encoding, generation.models)]
         )
         cues += [replace(cue, weight=weight * cue.weight) for cue in own]
         pictures += [encoding] * (weight > 0)
-        own_pictures += itself
+        own_pictures += same
     for text in parsed.avoided[:MAX_QUERY_PARTS]:  # a picture without text has no word to be filtered by
         cues.append(replace(_text_cue(text, handle, searcher, options, bulk=bulk), weight=-1, bare_only=True))
     cues += reversed(text_cues)
@@ -118,7 +127,10 @@ def ask(handle: Handle, searcher: Searcher, query: Query, options: Options, *, b
         raise SightwordError("There is nothing to search for. Give some text, a picture, a document or a filter.")
     if is_listing and (avoided or unliked):
         raise SightwordError("What is to be avoided only ranks hits down. Say what to search for too, or type -word.")
-    return Asked(handle, searcher, bulk, main, cues, pictures, parsed, own_pictures, liked + unliked, is_listing)
+    if is_listing and options.only and query.text is None:
+        raise SightwordError(f"There is nothing to rank by '{options.only}'. Say what to search for too.")
+    marked, itself = liked + unliked, generation.holding(id_term(query.own_id)) if query.own_id else []
+    return Asked(handle, searcher, bulk, main, cues, pictures, parsed, own_pictures, marked, itself, is_listing)
 
 
 def _pictures_with(digest: str, generation: Generation) -> dict[Place, Record]:

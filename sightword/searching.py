@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from sightword.paging import page_of
 from sightword_engine.documents import ImageInput
 from sightword_engine.errors import SightwordError
 from sightword_engine.parallel import in_parallel
+from sightword_query.columns import Column
 from sightword_query.duplicates import Duplicates
 from sightword_query.explaining import Explanation, best_region, matching_words, signal_shares
-from sightword_query.filters import unknown_fields
+from sightword_query.filters import filtered_columns
 from sightword_query.hits import Hit, Hits
 from sightword_query.options import Options, Query, as_query
 from sightword_query.searcher import Searcher
+from sightword_query.sorting import sorts_titles
 
 Folder = str | os.PathLike[str]
 
@@ -49,7 +51,7 @@ class Paging(Ranking, total=False):
     """Those, and the options that make a page of the ranking."""
 
     offset: int  # hits to pass over
-    sort: str | None  # a field, or `-field` for descending, by which the good hits are ordered
+    sort: str | None  # a field or `title`, with a - for descending, by which the good hits are ordered
     cutoff: bool  # leave out the hits that match badly
     fold: bool  # put near-duplicates into the `duplicates` of one hit
     group: bool  # sort the page by sense
@@ -75,7 +77,7 @@ class Searching:
         """
         if isinstance(text, Query) and image is not None:
             raise SightwordError("Give the picture inside the Query, or in plus=.")
-        settings = _options(top, where, options)
+        settings = Options(top, where or {}, **cast(dict[str, Any], options))
         query = text if isinstance(text, Query) else Query(text, image)
         with self._handle.searching():
             asked = ask(self._handle, self._searcher(settings), query, settings, bulk=False)
@@ -92,7 +94,7 @@ class Searching:
 
         Each is ranked in full: senses only weigh the hits, and a query's own picture is one of them.
         """
-        settings = _options(top, where, {"include_examples": True, **options})
+        settings = Options.of_run(top, where, options)
         searcher = self._searcher(settings)
         asked = list(map(as_query, queries))
         found = in_parallel(lambda query: ask(self._handle, searcher, query, settings, bulk=True).hits(settings), asked)
@@ -122,10 +124,10 @@ class Searching:
     def _searcher(self, options: Options) -> Searcher:
         searcher = self._handle.searcher()
         searcher.load()
-        for name in unknown_fields(searcher.generation.parts, options):
-            self._handle.reporter.warn(f"No document has the field '{name}'. Check its spelling.")
+        columns = filtered_columns(options, parts := searcher.generation.parts)
+        if options.sort and not sorts_titles(column := Column(options.sort.removeprefix("-"), parts)):
+            columns.append(column)
+        for column in (column for column in columns if not column.has()):
+            column.check_spelling()
+            self._handle.reporter.warn(f"No document has the field '{column.name}'. Check its spelling.")
         return searcher
-
-
-def _options(top: int, where: Mapping[str, Any] | None, given: Mapping[str, Any]) -> Options:
-    return Options(top, where or {}, **given)

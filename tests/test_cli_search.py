@@ -1,6 +1,8 @@
 import io
+import json
 import os
 import pty
+import re
 import shlex
 import subprocess
 import sys
@@ -9,9 +11,12 @@ from base64 import b64decode
 import pytest
 from lxml import html
 from PIL import Image
+from typer.testing import CliRunner
 
-from conftest import drawing, fill, json_lines, sightword
-from sightword import Document
+from conftest import drawing, fill, json_lines, sightword, write_rows
+from sightword import Document, Index
+from sightword.cli import app
+from sightword.evaluation import assess, read_queries
 from sightword_engine import wordnet
 from sightword_engine.files import cache_folder
 
@@ -70,7 +75,9 @@ def test_a_terminal_gets_pictures_if_it_can_show_them(sample, terminal, mark):
         "--index",
         sample.path,
     ]
-    environment = {name: value for name, value in os.environ.items() if name in ("HOME", "SIGHTWORD_CACHE")}
+    environment = {
+        name: value for name, value in os.environ.items() if name in ("HOME", "SIGHTWORD_CACHE", "PYTHONPATH")
+    }
     with subprocess.Popen(command, stdout=writer, env=environment | {"TERM": terminal}):
         os.close(writer)
         shown = b""
@@ -95,3 +102,54 @@ def test_unusual_outputs(sample, ending, status, said):
     search = shlex.join([sys.executable, "-m", "sightword", "search", "--tag", "Zibble", "--index", str(sample.path)])
     done = subprocess.run(f"{search} {ending}", shell=True, capture_output=True, text=True, timeout=60)
     assert (done.returncode, said in done.stdout + done.stderr, "Traceback" in done.stderr) == (status, True, False)
+
+
+@pytest.fixture(scope="module")
+def films(tmp_path_factory):
+    with Index(tmp_path_factory.mktemp("films") / "index", encoder="classic") as index:
+        index.add(Document(text, text=text) for text in ("2001", "101", "0", "5", "oak"))
+        return ["--index", str(index.path)]
+
+
+@pytest.mark.parametrize("text", ["2001: A Space Odyssey", "101: Dalmatians", "101:Dalmatians", "0:x", "-5 degrees"])
+@pytest.mark.parametrize("option", [None, "--and"])
+def test_a_leading_number_is_a_word_unless_it_is_a_weight(films, text, option):
+    arguments = ["elm", option, text] if option else [text]
+    printed = CliRunner().invoke(app, ["search", *arguments, "--only", "lexical", "--json", *films]).stdout
+    is_weight = option and text == "101:Dalmatians"
+    assert [json.loads(line)["id"] for line in printed.splitlines()] == re.findall(r"\d+", text) * (not is_weight)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "search oak --html - --json",
+        "search oak --paths --json",
+        "search oak -0 --explain",
+        "search oak --json --thumbnails",
+        "search oak --html - --no-thumbnails",
+        "search oak --in nowhere",
+        "eval --json --worst 3",
+        "eval --details --markdown",
+    ],
+)
+def test_options_that_cannot_go_together_are_refused(films, command):
+    result = CliRunner().invoke(app, [*command.split(), *films])
+    assert (result.exit_code, "cannot go with" in result.stderr) == (2, True)
+
+
+def test_ids_stay_apart_in_a_run_and_beir_drops_the_query_itself(tmp_path):
+    index = Index(tmp_path / "index", encoder="classic")
+    index.add(Document(id, text=text) for id, text in {"1": "oak elm", "a b": "oak", "a%20b": "oak ash"}.items())
+
+    def run(key):
+        queries = write_rows(tmp_path / "queries.jsonl", [{key: "1", "text": "oak elm"}])
+        printed = CliRunner().invoke(app, ["run", str(queries), "--only=lexical", "--index", str(index.path)]).stdout
+        qrels, outside = {"1": {"a b": 1}}, {"theirs": {"1": {"1": 2.0, "a%20b": 1.0}}}
+        report = assess(index, read_queries(queries), qrels, ["RR"], runs=outside, only="lexical")
+        return printed.split()[2::6], [system.means["RR"] for system in report.systems.values()]
+
+    assert run("id") == (["1", "a%20b", "a%2520b"], [0.5, 0.5])
+    assert run("_id") == (["a%20b", "a%2520b"], [1, 1])
+    index.remove("a b")
+    assert assess(index, {"q": "ash"}, {"q": {"a%20b": 1}}, ["RR"], only="lexical").means == {"RR": 1}

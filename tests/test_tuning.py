@@ -1,5 +1,6 @@
 """`tune`. The queries are model-written."""
 
+import json
 import random
 import re
 import shutil
@@ -9,6 +10,7 @@ import pytest
 from conftest import fill, sightword, write_rows
 from sightword import Index, SightwordError
 from sightword.evaluation import assess, evaluate, reset_tuning, tune
+from sightword_query.fusion import WEIGHTS_FILE
 
 ARTICLES = {
     "echolocation": ("a drawing of a bat flying at night", "a bat in a cave"),
@@ -61,9 +63,30 @@ def test_a_few_queries_are_too_few(copy):
         tune(copy, QUERIES, {"espresso0": {"espresso": 1}})
 
 
-def test_damaged_weights_name_the_way_out(copy):
-    (copy.path / "fusion.json").write_text("{")
-    with pytest.raises(SightwordError, match="tune --reset"):
-        copy.search("cat")
+SHIPPED = WEIGHTS_FILE.read_text()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("{", "damaged"),
+        ("[1]", "damaged"),
+        ("{}", "missing"),
+        (SHIPPED.replace('"rarest_word"', '"magic"'), "no feature 'magic'"),
+        (SHIPPED.replace("{", '{"version": 2,', 1), "version 2"),
+    ],
+    ids=lambda text: text[:20].strip(),
+)
+def test_unusable_weights_name_the_way_out(copy, content, cause):
+    (copy.path / "fusion.json").write_text(content)
+    with pytest.raises(SightwordError, match=f"{cause}.*tune --reset"):
+        copy.search("cat", only="lexical")
     assert reset_tuning(copy)
-    assert copy.search("cat")
+    assert copy.search("cat", only="lexical")
+
+
+def test_weights_without_a_version_are_of_the_first(copy):
+    before, weights = copy.search("cat", only="lexical")[0].score, json.loads(SHIPPED)
+    weights["text"]["lexical"]["has_lexical"]["1"] -= 1
+    (copy.path / "fusion.json").write_text(json.dumps(weights))
+    assert copy.search("cat", only="lexical")[0].score < before

@@ -20,6 +20,7 @@ ASCII_WORD = re.compile(r"([a-z0-9]+)(?:'s\b)?")  # the same for lower-case ASCI
 ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\ufe0f]")
 STROKED_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 NAME_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\p{N})|(?<=\p{N})(?=\p{L})")
+GAP = "|"  # stands between terms that no phrase may join. No word is like it
 FUNCTION_WORDS = """
     a about after again all also am an and another any are as at be because been before being between both but by
     could did do does doing during each either for from had has have having he her here hers him his how i if in
@@ -94,6 +95,11 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text)]
 
 
+def apart(runs: Iterable[list[str]]) -> list[str]:
+    """Runs of terms, with a `GAP` after each."""
+    return [term for run in runs if run for term in (*run, GAP)]
+
+
 def content_words(text: str) -> list[str]:
     """The words that carry meaning, or all words where none does ("The Who")."""
     every = words(text)
@@ -105,9 +111,10 @@ def content_terms(text: str) -> list[str]:
     return [stem(word) for word in content_words(text)]
 
 
-def name_terms(name: str) -> list[str]:
-    """Terms of a file or folder name: `BellaBeach2021` gives itself, `bella`, `beach` and `2021`."""
-    return list(dict.fromkeys(terms(name) + terms(NAME_JOINT.sub(" ", name))))
+def name_terms(names: str) -> list[str]:
+    """Terms of file and folder names, `apart`: `BellaBeach2021` gives itself, `bella`, `beach` and `2021`."""
+    forms = (form for name in re.split(r"[/\\]", names) for form in (name, NAME_JOINT.sub(" ", name)))
+    return apart(map(terms, dict.fromkeys(forms)))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sightword_engine.analysis import term_keys
+from sightword_engine.analysis import GAP, term_keys
 from sightword_engine.arrays import Array, find
 from sightword_engine.models.codebook import Codebook
 from sightword_engine.models.pictures import Pictures, sparse_rows
@@ -45,7 +45,9 @@ class Batch:
         self.records = records
         self.id_keys = term_keys(record.document.id for record in records)
         self.terms = [record.searchable_terms() for record in records]
-        self.words = Postings.counting(terms["text"] for terms in self.terms)
+        texts = [[term for term in terms["text"] if term != GAP] for terms in self.terms]
+        self.words, self.lengths = Postings.counting(texts), np.array(list(map(len, texts)), "i4")
+        self.names = Postings.counting(set(terms["names"]) - {GAP} for terms in self.terms)
 
         self.digests = [digest for record in records for digest in record.digests]
         pictures = [encodings.picture(digest) for digest in self.digests]

@@ -9,7 +9,7 @@ import numpy as np
 
 from sightword_engine.analysis import words
 from sightword_engine.arrays import Array, starts_of
-from sightword_engine.fields import field_keys, folder_key
+from sightword_engine.fields import field_keys, folder_key, title_key
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.calibration import WORD_SIGNALS
 from sightword_engine.models.hubness import Hubness
@@ -32,8 +32,8 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         ids=Blobs.of(record.document.id for record in batch.records),
         bodies=Blobs.of(record.to_json() for record in batch.records),
         words=batch.words,
-        lengths=np.array([len(terms["text"]) for terms in batch.terms], "i4"),
-        names=Postings.counting(terms["names"] for terms in batch.terms),
+        lengths=batch.lengths,
+        names=batch.names,
         spellings=_spellings(batch.records),
         values=Values.of(map(_filter_keys, batch.records)),
         holders=Postings.counting([id_term(record.document.id), *record.digests] for record in batch.records),
@@ -95,8 +95,10 @@ def _spellings(records: list[Record]) -> Array:
 def _filter_keys(record: Record) -> Iterator[bytes]:
     """A document lies in the folder of its file or, if it has none, in those of its pictures."""
     document = record.document
-    paths = [document.id] if os.path.isabs(document.id) else document.pictures
+    paths = [record.file] if record.file else document.pictures
     yield from (folder_key(os.path.dirname(path)) for path in paths if isinstance(path, str))
+    if document.title:
+        yield title_key(document.title)
     for name, value in [("tags", document.tags), *document.fields.items()]:
         yield from field_keys(name, value)
 

@@ -17,10 +17,10 @@ TAIL = 0.05  # of the best hit's score, which every other needs
 USUAL_SIZE, SIZE_SLOPE = 1000, 0.8
 
 
-def good_hits(hits: list[Hit]) -> list[Hit]:
-    """Those that match well. None do if some part of the query fits no document."""
+def least_good_score(hits: list[Hit]) -> float:
+    """From which a hit matches well, given the best ones. None does if some part of the query fits no document."""
     if not hits:
-        return []
+        return math.inf
     context = hits[0].context
     crowding = SIZE_SLOPE * math.log(max(len(context.searcher.generation) / USUAL_SIZE, 1))
     wanted = [
@@ -30,9 +30,8 @@ def good_hits(hits: list[Hit]) -> list[Hit]:
         needed = POSSIBLE
         if len(wanted) == 1 and cue.kind == "text":
             if not cue.words:
-                return []
+                return math.inf
             needed = PRESENT_IN_BRIEF if cue.length <= BRIEF else PRESENT
         if np.isfinite(peaks).any() and 1 - np.prod(1 - calibrated(peaks + crowding)) < needed:
-            return []
-    least = TAIL * max(hit.score for hit in hits)
-    return [hit for hit in hits if hit.score >= least]
+            return math.inf
+    return TAIL * max(hit.score for hit in hits)

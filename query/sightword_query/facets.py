@@ -6,24 +6,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from sightword_engine.arrays import largest
-from sightword_engine.fields import LONGEST, TEXT, folder_key
+from sightword_engine.fields import LONGEST, TEXT
 from sightword_engine.store.generation import Part
 
 MAX_FIELDS, MAX_VALUES = 200, 100
-FOLDERS = folder_key("")
 
 
 def commonest_values(parts: Sequence[Part]) -> dict[str, list[str]]:
     """Each field, with its commonest values of text, in lower case."""
     found: dict[bytes, Counter[bytes]] = defaultdict(Counter)
     for part in parts:
-        values, at = part.segment.values, 0
+        values = part.segment.values
         alive = np.concatenate([[0], np.cumsum(part.alive[values.rows])])
         counts = np.diff(alive[values.starts])
-        while at < len(counts) and len(found) <= MAX_FIELDS:
-            prefix = values.keys.blob(at).partition(b"\0")[0] + b"\0"
-            start, at, texts = at, max(values.starting(prefix).stop, at + 1), values.starting(prefix + TEXT)
-            if prefix != FOLDERS and counts[start:at].any():
+        for prefix in values.fields():
+            if len(found) > MAX_FIELDS:
+                break
+            every, texts = values.starting(prefix), values.starting(prefix + TEXT)
+            if counts[every.start : every.stop].any():
                 best = texts.start + largest(counts[texts.start : texts.stop], MAX_VALUES)
                 own = {values.keys.blob(key)[len(prefix + TEXT) :]: int(counts[key]) for key in best}
                 found[prefix[:-1]].update(

@@ -7,9 +7,11 @@ The weights in fusion.json are fitted by benchmarks/fit_fusion.py.
 """
 
 import json
+import math
 from collections.abc import Mapping
 from functools import lru_cache, reduce
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from sightword_engine.errors import SightwordError
 SIGNALS = ("lexical", "embedding", "lsi", "dictionary", "translation", "learned")
 WEIGHTS_FILE = Path(__file__).with_name("fusion.json")
 TUNED_FILE = "fusion.json"  # in an index, where it takes the place of the shipped weights
+TUNED_VERSION = 1  # of that file, and of one that names none. Raise it when a feature changes its meaning
 
 Experts = Mapping[str, Mapping[str, float]]  # for each column that says whom an expert applies to, its weights
 Weights = Mapping[str, Mapping[str, Experts]]  # for a text or an image: the experts of "all" signals, and of each
@@ -26,11 +29,40 @@ Weights = Mapping[str, Mapping[str, Experts]]  # for a text or an image: the exp
 
 def read_weights(tuned: bytes = b"") -> Weights:
     """The shipped weights, or the content of a `TUNED_FILE`."""
+    shipped: Weights = json.loads(WEIGHTS_FILE.read_bytes())
+    if not tuned:
+        return shipped
     try:
-        weights: Weights = json.loads(tuned or WEIGHTS_FILE.read_bytes())
-    except ValueError as error:
-        raise SightwordError("The index's tuned weights are damaged. Drop them with: sightword tune --reset") from error
-    return weights
+        weights = json.loads(tuned)
+        if (version := weights.pop("version", 1)) != TUNED_VERSION:
+            raise ValueError(f"they are of version {version}, and this release reads version {TUNED_VERSION}")
+        _check(weights, shipped)
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        cause = error if type(error) is ValueError else "they are damaged"
+        message = f"The index's tuned weights cannot be used: {cause}. Drop them with: sightword tune --reset"
+        raise SightwordError(message) from error
+    return cast(Weights, weights)
+
+
+def tuned_file(weights: Weights) -> bytes:
+    """The inverse of `read_weights`."""
+    return json.dumps({"version": TUNED_VERSION, **weights}, indent=1).encode()
+
+
+def _check(weights: Weights, shipped: Weights) -> None:
+    """They must have the experts of the shipped ones, and weigh no other evidence."""
+    known = {column for signals in shipped.values() for experts in signals.values() for column in columns_of(experts)}
+    if _experts_in(weights) != _experts_in(shipped):
+        raise ValueError("some are missing, or are for an unknown kind of query or document")
+    for experts in (experts for signals in weights.values() for experts in signals.values()):
+        if unknown := columns_of(experts) - known:
+            raise ValueError(f"there is no feature '{min(unknown)}'")
+        if not all(math.isfinite(weight) for own in experts.values() for weight in own.values()):
+            raise ValueError("one is not a finite number")
+
+
+def _experts_in(weights: Weights) -> set[tuple[str, str, str]]:
+    return {(kind, signal, one) for kind, own in weights.items() for signal, experts in own.items() for one in experts}
 
 
 def columns_of(experts: Experts) -> set[str]:

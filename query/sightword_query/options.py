@@ -15,15 +15,20 @@ from sightword_query.fusion import SIGNALS
 KINDS = {"picture": (1, 3), "text": (2, 3), "bare": (1,), "text-only": (2,), "both": (3,)}  # as `Segment.kinds`
 MAX_WEIGHT = 1000
 LISTS = ("phrases", "annotated", "tags", "folder", "plus", "avoid", "like", "unlike")
+PAGING = ("offset", "sort", "cutoff", "fold", "group")
 
 
 @dataclass(frozen=True)
 class Query:
-    """Words, pictures or both. `image` is one picture or a list. `weight` counts beside a search's other parts."""
+    """Words, pictures or both. `image` is one picture or a list. `weight` counts beside a search's other parts.
+
+    `own_id` names a document that is the query itself, and so is never a hit.
+    """
 
     text: str | None = None
     image: ImageInput | Sequence[ImageInput] | None = None
     weight: float = 1
+    own_id: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str | None):
@@ -85,11 +90,22 @@ class Options:
             raise SightwordError(f"There is no signal '{self.only}'. Choose from: {', '.join(SIGNALS)}.")
         if self.kind not in (None, *KINDS):
             raise SightwordError(f"There is no kind '{self.kind}'. Choose from: {', '.join(KINDS)}.")
-        if not isinstance(self.where, Mapping):
+        if not isinstance(self.where, Mapping) or not all(isinstance(name, str) for name in self.where):
             raise SightwordError('where must map fields to values, as in {"year": 2021}.')
+        if not isinstance(self.sort, str | None):
+            raise SightwordError(f"sort must name one field, as in 'date' or '-date', not {self.sort!r}.")
+        if not self.senses and (self.sense or self.group):
+            raise SightwordError("Senses are turned off, so none can be chosen or grouped by. Leave out one option.")
         for name in LISTS:  # one item may stand for a list of one
             if not isinstance(value := getattr(self, name), list | tuple):
                 object.__setattr__(self, name, [] if value is None else as_list(value))
+
+    @classmethod
+    def of_run(cls, top: int, where: Mapping[str, Any] | None, given: Mapping[str, Any]) -> "Options":
+        """For many queries, each of which is ranked in full."""
+        if paging := [name for name in PAGING if given.get(name)]:
+            raise SightwordError(f"A run ranks each query in full, so it takes no {paging[0]}. Use search for that.")
+        return cls(top, where or {}, **{"include_examples": True, **given})
 
     @property
     def filters(self) -> bool:

@@ -54,7 +54,22 @@ class Proposer:
         for (cue, match), text in zip(wanted, texts, strict=True):
             found += [*self._by_vectors(cue, self._among_allowed), *self._by_predictions(cue)]
             found += self._by_words(cue, match, text) if "lexical" in self._signals else []
-        return [*found, *self._by_blend(self._cues)]
+        found += self._by_blend(self._cues)
+        proposed = np.concatenate([np.empty(0, "i8"), *found])
+        if len(np.unique(proposed[self._allowed[proposed]])) < self._top:
+            found += self._further([match for _, match in wanted])
+        return found
+
+    def _further(self, matches: Sequence[Match]) -> list[Array]:
+        """More rows that can be scored, so that a ranking is short only where there are no more hits."""
+        segment, every = self._segment, len(self._segment.words.rows)
+        found = [self._allowed_best(self._summed(one.scored_texts(self._number, every)), "words") for one in matches]
+        if self._only == "lexical":
+            return found
+        kinds = {"lsi": [segment.latent], "embedding": [segment.pictures, segment.passages]}
+        masks = [np.diff(vectors.starts) > 0 for vectors in kinds.get(self._only or "", [segment.pictures])]
+        masks += [] if self._only else [segment.lengths > 0]
+        return found + [np.flatnonzero(mask & self._allowed)[: self._top] for mask in masks]
 
     def _by_vectors(self, cue: Cue, among: Among) -> Iterator[Array]:
         for name in ("pictures", "passages") if "embedding" in self._signals else ():

@@ -1,15 +1,15 @@
 """Documents in the order of a field."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
 from sightword_engine.arrays import Array
-from sightword_engine.fields import DATE, NUMBER, TEXT, field_prefix
+from sightword_engine.fields import DATE, NUMBER, TEXT, TITLES, field_prefix
 from sightword_engine.store.generation import Part, Place
 from sightword_engine.store.values import Values
-from sightword_query.filters import date_marks
+from sightword_query.columns import Column
 from sightword_query.hits import Hit
 
 
@@ -24,24 +24,35 @@ def first_allowed(parts: Sequence[Part], allowed: Sequence[Array], sort: str | N
 
 def sorted_hits(hits: list[Hit], parts: Sequence[Part], sort: str) -> list[Hit]:
     """Likewise. Hits of one value keep their order."""
-    chosen = [np.zeros(len(part.segment), bool) for part in parts]
-    for hit in hits:
-        chosen[hit.place[0]][hit.place[1]] = True
-    keys = _sort_keys(parts, chosen, sort, len(hits))
+    keys = _sort_keys(parts, rows_at(parts, (hit.place for hit in hits)), sort, len(hits))
     keyed = sorted((hit for hit in hits if hit.place in keys), key=lambda hit: keys[hit.place], reverse=sort[0] == "-")
     return keyed + [hit for hit in hits if hit.place not in keys]
 
 
+def rows_at(parts: Sequence[Part], places: Iterable[Place]) -> list[Array]:
+    """For each segment, whether each row is one of the places."""
+    chosen = [np.zeros(len(part.segment), bool) for part in parts]
+    for number, row in places:
+        chosen[number][row] = True
+    return chosen
+
+
+def sorts_titles(column: Column) -> bool:
+    """Whether it stands for the documents' titles, as `title` does unless they have such a field."""
+    return column.prefix == field_prefix("title") and not column.has()
+
+
 def _sort_keys(parts: Sequence[Part], allowed: Sequence[Array], sort: str, count: int) -> dict[Place, bytes]:
     """For at least the first `count`. Either way, numbers come before dates, and those before text."""
-    name, descending = sort.removeprefix("-"), sort.startswith("-")
-    kinds = [(NUMBER, [NUMBER]), (DATE, date_marks(name, parts)), (TEXT, [TEXT])]
+    column, descending = Column(sort.removeprefix("-"), parts), sort.startswith("-")
+    prefix, earlier = TITLES if sorts_titles(column) else column.prefix, max if descending else min
+    marks = [(kind, mark) for kind in (NUMBER, DATE, TEXT) for mark in column.marks(kind)]
     keys: dict[Place, bytes] = {}
-    for kind, mark in ((kind, mark) for kind, marks in kinds for mark in marks):
+    for kind, mark in marks:
         rank = bytes([255 - kind[0] if descending else kind[0]])
         for number, (part, rows) in enumerate(zip(parts, allowed, strict=True)):
-            for row, value in _first_values(part.segment.values, field_prefix(name) + mark, rows, descending, count):
-                keys.setdefault((number, row), rank + value)
+            for row, value in _first_values(part.segment.values, prefix + mark, rows, descending, count):
+                keys[number, row] = earlier(rank + value, keys.get((number, row), rank + value))
     return dict(sorted(keys.items()))
 
 

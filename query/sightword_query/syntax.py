@@ -3,21 +3,23 @@
 import fnmatch
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
-
-import numpy as np
 
 from sightword_engine.analysis import stem, terms, words
 from sightword_engine.arrays import Array
 from sightword_engine.errors import SightwordError
-from sightword_engine.fields import TEXT, field_prefix, spelling
+from sightword_engine.fields import DATE, NUMBER, POINT, TEXT, field_prefix, spelling, spelling_in
 from sightword_engine.store.generation import Part
 from sightword_engine.store.phrases import ANNOTATIONS, OWN_FIELDS
 from sightword_engine.store.segment import Segment
 from sightword_query import filters
+from sightword_query.columns import Column
 from sightword_query.filters import Condition
 from sightword_query.options import KINDS, Range
+from sightword_query.spans import BoundError
 from sightword_query.spelling import expansions
 
 OPENS = r"(?<![^\s(])"  # at the start of a word
@@ -30,7 +32,7 @@ QUOTES = str.maketrans("\u201c\u201d\u201e", '"""')
 WORD_FIELDS = {"title": ["title"], "text": ["text"], "name": ["names"], "annotated": [ANNOTATIONS]}
 OTHER_FIELDS = ("tag", "tags", "kind", "folder")
 COMPARISONS = {">=": "min", "<=": "max", ">": "above", "<": "below"}
-MAX_TOKENS = 256
+MAX_SYNTAX, MAX_NESTING = 256, 32  # pieces of syntax in a query, and brackets within brackets
 RANKED_EXPANSIONS = 8
 
 
@@ -47,8 +49,13 @@ class Parsed:
 def parse(text: str, parts: Sequence[Part], *, resolve_folders: bool = True) -> Parsed:
     """Loose words only rank; everything else filters too. What is not valid syntax is plain words."""
     typed = text.translate(QUOTES)
-    if not ANY_SYNTAX.search(typed) or len(re.findall(r"[()]|[^\s()]+", typed)) > MAX_TOKENS:
+    if not (pieces := len(ANY_SYNTAX.findall(typed))):
         return Parsed([text])
+    if pieces > MAX_SYNTAX or _nesting(typed) > MAX_NESTING:
+        raise SightwordError(
+            f"A query may have {MAX_SYNTAX} phrases, fields, operators and wildcards, in brackets {MAX_NESTING} deep. "
+            "Shorten it, or search for it literally: --literal, or syntax=False."
+        )
     reader = _Reader(parts, resolve_folders)
     reader.read_loose(_tree(typed, parts))
     return reader.parsed if reader.parsed.conditions else Parsed([text])
@@ -58,10 +65,15 @@ def typed_value(text: str) -> Any:
     """A value as people type it: `>=2019`, `<5` and `2019..2021` are ranges."""
     if match := re.fullmatch(r"([<>]=?)\s*(.+)", text.strip()):
         return Range(**{COMPARISONS[match[1]]: match[2]})
-    bound = r"(-?\d[\d/:T-]*(?:\.\d+)?)?"
+    bound = r"(-?\d[\d/:T-]*(?:[.,]\d+)*)?"
     if (match := re.fullmatch(rf"{bound}\.\.{bound}", text.strip())) and any(match.groups()):
         return Range(match[1], match[2])
     return text
+
+
+def _nesting(text: str) -> int:
+    depths = accumulate(re.findall(r"[()]", text), lambda depth, one: max(depth + (one == "(") * 2 - 1, 0), initial=0)
+    return max(depths)
 
 
 def _tree(text: str, parts: Sequence[Part]) -> Any:
@@ -87,7 +99,7 @@ def _tree(text: str, parts: Sequence[Part]) -> Any:
 
 
 def _is_field(name: str, parts: Sequence[Part]) -> bool:
-    return name in WORD_FIELDS or name in OTHER_FIELDS or filters.is_known(name, parts)
+    return name in WORD_FIELDS or name in OTHER_FIELDS or Column(name, parts).has()
 
 
 class _Reader:
@@ -99,12 +111,22 @@ class _Reader:
     def read_loose(self, group: Any) -> None:
         for node in group:
             kind = type(node).__name__
+            self._drop_false_field(node)
             if kind == "Loose":
                 self.read_loose(node)
             elif kind == "WordNode" and not node.fieldname and not re.search(WILDCARD, node.text):
                 self.parsed.wanted.append(node.text)
             elif condition := self._condition(node, negated=False):
                 self.parsed.conditions.append(condition)
+
+    def _drop_false_field(self, node: Any) -> None:
+        """There is no such kind as in `kind:always`, so that is two words."""
+        if node.has_text and self._is_own(node.fieldname or "", "kind") and node.text.lower() not in KINDS:
+            node.text, node.fieldname = f"{node.fieldname}:{node.text}", None
+
+    def _is_own(self, name: str, *own: str) -> bool:
+        """Whether it is one of these names of the syntax, and not a field of the documents."""
+        return name.lower() in own and not Column(name, self._parts).has()
 
     def _condition(self, node: Any, *, negated: bool) -> Condition | None:
         """None for a node that says nothing, such as a lone punctuation mark."""
@@ -115,13 +137,14 @@ class _Reader:
         inner = [own for child in children if (own := self._condition(child, negated=negated != (kind == "NotGroup")))]
         if not inner:
             return None
-        join = np.logical_or if kind == "OrGroup" else np.logical_and
-        return lambda segment: join.reduce([condition(segment) for condition in inner]) ^ (kind == "NotGroup")
+        joined = filters.any_of(inner) if kind == "OrGroup" else filters.all_of(inner)
+        return (lambda segment: ~joined(segment)) if kind == "NotGroup" else joined
 
     def _leaf(self, node: Any, *, negated: bool) -> Condition | None:
+        self._drop_false_field(node)
         text, name = node.text, (node.fieldname or "").lower()
         is_pattern = type(node).__name__ == "WordNode" and bool(re.search(WILDCARD, text))
-        if name and (name not in WORD_FIELDS or filters.is_known(name, self._parts)):
+        if name and not self._is_own(name, *WORD_FIELDS):
             return self._field("tags" if name == "tag" else name, text, is_pattern=is_pattern)
         if is_pattern:
             found = expansions(text, self._parts)
@@ -135,22 +158,30 @@ class _Reader:
         return filters.has_words(choices, WORD_FIELDS.get(name, OWN_FIELDS))
 
     def _field(self, name: str, text: str, *, is_pattern: bool) -> Condition:
-        if name == "folder" and not filters.is_known(name, self._parts):
+        if self._is_own(name, "folder"):
             return filters.in_folders([text], resolve=self._resolve_folders)
-        if name == "kind" and not filters.is_known(name, self._parts):
-            if text.lower() not in KINDS:
-                raise SightwordError(f"There is no kind '{text}'. Choose from: {', '.join(KINDS)}.")
+        if self._is_own(name, "kind"):
             return filters.of_kind(text.lower())
-        value = typed_value(text)
-        whole = filters.has_value(name, value, self._parts)
-        if isinstance(value, Range):
+        if isinstance(value := typed_value(text), Range):
+            with suppress(BoundError):
+                return filters.has_value(name, [value, text], self._parts)
+        whole = filters.has_value(name, text, self._parts)
+        if name == "tags" and not is_pattern:
             return whole
-        pattern = fnmatch.translate(spelling(text)) if is_pattern else rf".*(?<!\w){re.escape(spelling(text))}(?!\w)"
-        return lambda segment: whole(segment) | _text_matching(segment, name, re.compile(pattern))
+        if is_pattern:
+            return _matching(name, [TEXT, NUMBER, POINT, DATE], fnmatch.translate(spelling(text)))
+        word = rf".*(?<!\w){re.escape(spelling(text))}(?!\w)"  # `camera:canon` finds a Canon EOS too
+        return filters.any_of([whole, _matching(name, [TEXT], word)])
 
 
-def _text_matching(segment: Segment, name: str, pattern: re.Pattern[str]) -> Array:
-    """`camera:canon` finds a Canon EOS too."""
-    values, prefix = segment.values, field_prefix(name) + TEXT
-    texts = ((at, values.keys.blob(at)[len(prefix) :].decode(errors="replace")) for at in values.starting(prefix))
-    return filters.marked(segment, (values.rows_at(range(at, at + 1)) for at, text in texts if pattern.match(text)))
+def _matching(name: str, marks: list[bytes], pattern: str) -> Condition:
+    """A value of the field, under one of the marks, whose spelling fits."""
+    prefix, fits = field_prefix(name), re.compile(pattern, re.DOTALL).match
+
+    def condition(segment: Segment) -> Array:
+        values = segment.values
+        positions = (at for mark in marks for at in values.starting(prefix + mark))
+        found = (at for at in positions if fits(spelling_in(values.keys.blob(at).removeprefix(prefix))))
+        return filters.marked(segment, (values.rows_at(range(at, at + 1)) for at in found))
+
+    return condition

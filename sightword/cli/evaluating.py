@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from sightword.cli.options import AsJson, IndexFolder, Only, Top, Where, open_index, parse_where, print_json
+from sightword.cli.options import (
+    AsJson,
+    IndexFolder,
+    Only,
+    Top,
+    Where,
+    is_given,
+    open_index,
+    parse_where,
+    print_json,
+    refuse_together,
+)
 from sightword.defaults import DEPTH, MEASURES, WORST
 from sightword_engine.reporting import printable
 
@@ -17,6 +28,7 @@ Judgements = Annotated[Path | None, typer.Argument(metavar="[QRELS]", help="Judg
 
 
 def evaluate(
+    context: typer.Context,
     queries: Queries = None,
     qrels: Judgements = None,
     measure: Annotated[list[str] | None, typer.Option(metavar="NAME", help="An ir_measures name: P@5.")] = None,
@@ -40,8 +52,9 @@ def evaluate(
     """
     from sightword import evaluation
 
-    if markdown and (as_json or details):
-        raise typer.BadParameter("choose either JSON or Markdown", param_hint="--markdown")
+    is_detailed = details or compare or run
+    refuse_together({"--markdown": markdown, "--details" if details else "--json": as_json or details})
+    refuse_together({"--worst": is_given(context, "worst"), "--json alone": as_json and not (is_detailed or html)})
     if html:
         evaluation.require_free(html)
     index, measures = open_index(folder), measure or MEASURES
@@ -68,7 +81,7 @@ def evaluate(
         print(evaluation.as_markdown(report))
         return
     if as_json or details:
-        for row in report.json_rows() if details or compare or run else [report.means]:
+        for row in report.json_rows() if is_detailed else [report.means]:
             print_json(row)
     else:
         print(evaluation.as_text(report))
@@ -76,6 +89,7 @@ def evaluate(
 
 
 def tune(
+    context: typer.Context,
     queries: Queries = None,
     qrels: Judgements = None,
     measure: Annotated[str, typer.Option(metavar="NAME", help="The measure that must rise.")] = MEASURES[0],
@@ -91,7 +105,7 @@ def tune(
     """
     from sightword import evaluation
 
-    if reset and not (queries or dry_run):
+    if reset and not (queries or dry_run or where or as_json or is_given(context, "measure")):
         was_tuned = evaluation.reset_tuning(open_index(folder))
         _tell(["Search uses the shipped weights again." if was_tuned else "This index was not tuned."])
         return

@@ -71,13 +71,28 @@ def parse_where(conditions: list[str] | None) -> dict[str, list[Any]]:
     where: dict[str, list[Any]] = {}
     ranges: dict[str, Range] = {}
     for condition in conditions or []:
-        if compared := re.fullmatch(r"([^=<>]+)([<>]=?[^=].*)", condition):
+        if compared := re.fullmatch(r"([^=<>]+)([<>]=?\s*[^=\s].*)", condition):
             name, bounds = compared[1].strip().casefold(), asdict(typed_value(compared[2]))
-            ranges[name] = replace(ranges.get(name, Range()), **{end: at for end, at in bounds.items() if at})
+            given, earlier = {end: at for end, at in bounds.items() if at}, ranges.get(name, Range())
+            if any(getattr(earlier, end) for end in given):
+                raise typer.BadParameter(f"'{name}' has that bound twice; keep one", param_hint="--where")
+            ranges[name] = replace(earlier, **given)
         else:
             ((name, (value,)),) = parse_pairs([condition], "--where", "year=2021").items()
             where.setdefault(name, []).extend({value, value if value[:1] in "<>" else typed_value(value)})
     return where | {name: [*where.get(name, []), within] for name, within in ranges.items()}
+
+
+def refuse_together(given: dict[str, Any]) -> None:
+    """At most one of these options may be set."""
+    if len(names := [name for name, value in given.items() if value]) > 1:
+        raise typer.BadParameter(f"it cannot go with {names[1]}; leave out one of them", param_hint=names[0])
+
+
+def is_given(context: typer.Context, parameter: str) -> bool:
+    """Whether it is on the command line, and not a default or from the environment."""
+    source = context.get_parameter_source(parameter)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 def print_json(value: Any) -> None:

@@ -13,9 +13,9 @@ import typer
 
 from sightword.cli.options import Only, Where, parse_where
 from sightword_engine.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension
-from sightword_query.options import KINDS, Query
+from sightword_query.options import KINDS, MAX_WEIGHT, Query
 
-WEIGHTED = re.compile(r"(\d+(?:\.\d+)?|\.\d+):(?!\d+\b(?!\S*\.[a-zA-Z]))(.+)", re.DOTALL)  # 2:snow, but not 10:30
+WEIGHTED = re.compile(r"(\d+(?:\.\d+)?|\.\d+):(?!\d+\b(?!\S*\.[a-zA-Z]))(\S.*)", re.DOTALL)
 
 
 def _option(*names: str, metavar: str, help: str) -> Any:
@@ -82,9 +82,11 @@ def with_shared(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def weighted(typed: str) -> tuple[str, float]:
-    """`2:snow` is "snow" with a weight of 2."""
+    """`2:snow` is "snow" with a weight of 2. `10:30`, `101: Dalmatians` and `0:x` have none."""
     match = WEIGHTED.fullmatch(typed)
-    return (match[2], float(match[1])) if match and not os.path.exists(typed) else (typed, 1)
+    if match and 0 < float(match[1]) <= MAX_WEIGHT and not os.path.exists(typed):
+        return match[2], float(match[1])
+    return typed, 1
 
 
 def part(typed: str) -> Query:

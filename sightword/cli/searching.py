@@ -9,7 +9,16 @@ import typer
 from typer.core import TyperCommand
 
 from sightword.cli import display
-from sightword.cli.options import AsJson, EncoderName, IndexFolder, Top, open_index, print_json
+from sightword.cli.options import (
+    AsJson,
+    EncoderName,
+    IndexFolder,
+    Top,
+    is_given,
+    open_index,
+    print_json,
+    refuse_together,
+)
 from sightword.cli.query import Shared, weighted, with_shared
 from sightword.defaults import DEPTH
 from sightword.index import Index
@@ -19,7 +28,7 @@ from sightword_query.options import Query
 
 QueriesFile = Annotated[Path, typer.Argument(metavar="QUERIES", help="JSON Lines with id, and text, image or both.")]
 Itself = typer.Option("--self/--no-self", help="Let the query's own pictures, and marked documents, be hits.")
-EXCLUSION = re.compile(r'-([^\W\d_]{2}|["(])')
+OPTION = re.compile(r"--([\w-]+(=.*)?)?|-[0h]*(n-?\d*)?|-[a-zA-Z]", re.DOTALL)
 
 
 def _flag(*names: str, help: str) -> Any:
@@ -27,7 +36,7 @@ def _flag(*names: str, help: str) -> Any:
 
 
 class SearchCommand(TyperCommand):
-    """Takes `-word` for a part of the query, and not for a row of short options."""
+    """Takes `-word` or `-5` for a part of the query, and not for a row of short options."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """A space in front keeps it from the option parser."""
@@ -35,14 +44,14 @@ class SearchCommand(TyperCommand):
             name for parameter in self.params if not getattr(parameter, "is_flag", True) for name in parameter.opts
         }
         pairs = zip(["", *args], args, strict=False)
-        return super().parse_args(
-            ctx, [f" {one}" if EXCLUSION.match(one) and last not in valued else one for last, one in pairs]
-        )
+        are_text = [one.startswith("-") and not OPTION.fullmatch(one) and last not in valued for last, one in pairs]
+        return super().parse_args(ctx, [" " * is_text + one for one, is_text in zip(args, are_text, strict=True)])
 
 
 @with_shared
 def search(
     *,
+    context: typer.Context,
     text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to look for.")] = None,
     image: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Look for things like this picture.")] = None,
     within: Annotated[Path | None, typer.Option("--in", metavar="FOLDER", help="Sync and search this folder.")] = None,
@@ -65,8 +74,8 @@ def search(
 ) -> None:
     """Search with words, pictures or both.
 
-    The text may have "exact phrases", -word, field:value, AND, OR, NOT and wild*cards. A part
-    may start with a weight, as in 2:snow.
+    The text may have "exact phrases", -word, field:value, AND, OR, NOT and wild*cards. Beside
+    others, a part may start with a weight, as in 2:snow.
 
     \b
     Example: sightword search a dog in snow --in ~/Pictures
@@ -75,9 +84,15 @@ def search(
              sightword search '"lentil soup" -bacon tag:quick'
              sightword search --like ~/Pictures/a.jpg -0 | xargs -0 ls -l
     """
+    bare = {"--null" if null else "--paths": null or paths}
+    refuse_together({"--html": html, "--json": as_json, **bare, "--thumbnails": thumbnails})
+    refuse_together({"--html": html, "--no-thumbnails": thumbnails is False})
+    refuse_together({**bare, "--explain": explain})
+    refuse_together({"--in": within, "--index": is_given(context, "folder")})
     index = Index.of_folder(within, encoder=encoder, progress=True) if within else open_index(folder, encoder)
     typed = " ".join(word.strip() for word in text or shared.phrase or shared.annotated or ())
-    words, weight = (typed, 1.0) if literal else weighted(typed)
+    has_others = image or shared.plus or shared.avoid or shared.like or shared.unlike
+    words, weight = weighted(typed) if text and has_others and not literal else (typed, 1.0)
     options = shared.keywords()
     options["plus"] += [Query(None, *weighted(picture)) for picture in image or ()]
     hits = index.search(

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from sightword.evaluation.trec import id_bytes, run_id
+from sightword.evaluation.trec import id_bytes, run_id, spelled
 from sightword_engine.arrays import Array, largest, starts_of
 from sightword_engine.documents import Document
 from sightword_engine.store.generation import Generation
@@ -21,11 +21,14 @@ class Collection:
     def __init__(self, generation: Generation) -> None:
         self._segments = [part.segment for part in generation.parts]
         self._starts = starts_of([len(segment) for segment in self._segments])
-        ids = [run_id(id) for segment in self._segments for id in segment.ids.texts()]
+        plain = [id for segment in self._segments for id in segment.ids.texts()]
+        ids = list(map(run_id, plain))
         alive = np.flatnonzero(np.concatenate([part.alive for part in generation.parts]))
         self._places = np.array(sorted(alive.tolist(), key=lambda place: id_bytes(ids[place])))
         exact = {ids[place]: number for number, place in enumerate(self._places.tolist())}
-        self._by_id = {normalize("NFC", id): number for id, number in exact.items() if not id.isascii()} | exact
+        self._by_id = {normalize("NFC", id): number for id, number in exact.items() if not id.isascii()}
+        # Judgements may leave the % of an id such as a URL as it is.
+        self._by_id |= {spelled(plain[at]): exact[ids[at]] for at in alive.tolist() if "%" in plain[at]} | exact
         self._by_place = np.full(len(ids), ABSENT)
         self._by_place[self._places] = np.arange(len(self._places))
         self._kinds = np.append(np.concatenate([segment.kinds for segment in self._segments])[self._places], ABSENT)

@@ -67,7 +67,10 @@ def input_rows(path: str | os.PathLike[str], keys: Sequence[str], example: str) 
 
 
 def read_queries(path: str | os.PathLike[str]) -> dict[str, Query]:
-    """Queries by id, from rows with `id` and `text`, `image` or both."""
+    """Queries by id, from rows with `id` and `text`, `image` or both.
+
+    In BEIR's layout, with `_id`, a document of the same id is never a hit, as in BEIR.
+    """
     queries: dict[str, Query] = {}
     for row in input_rows(path, ("id", "_id", "text", "image"), '{"id": "1", "text": "a dog"}'):
         id, text, pictures = row.text("id") or row.text("_id"), row.text("text"), row.pictures()
@@ -75,7 +78,7 @@ def read_queries(path: str | os.PathLike[str]) -> dict[str, Query]:
             raise row.error('a query needs an "id", and "text", "image" or both')
         if id in queries:
             raise row.error(f"the id '{id}' is used twice; give each query its own")
-        queries[id] = Query(text, pictures or None)
+        queries[id] = Query(text, pictures or None, own_id=None if row.text("id") else id)
     return queries
 
 

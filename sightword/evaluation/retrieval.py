@@ -9,7 +9,7 @@ from sightword.evaluation.analysis import Analysis
 from sightword.evaluation.measures import Measure, parse_measures
 from sightword.evaluation.report import DEFAULT, Report
 from sightword.evaluation.systems import BUILT_IN, HYBRID, UNTUNED, Systems
-from sightword.evaluation.trec import Qrels, Run, in_rank_order, run_id
+from sightword.evaluation.trec import Qrels, Run, in_rank_order, run_id, spelled
 from sightword.evaluation.trials import Outcome, Trial, run_options, trials_of
 from sightword.handle import Handle
 from sightword.index import Index
@@ -106,7 +106,13 @@ def _outcomes_of_run(name: str, run: Run, trials: Sequence[Trial]) -> list[Outco
     """It is cut at the same depth as the other systems."""
     if name in BUILT_IN:
         raise SightwordError(f"'{name}' is the name of a built-in system. Give the run another.")
-    spelled = {run_id(str(id)): scores for id, scores in run.items()}
-    if not any(trial.id in spelled for trial in trials):
+    found = {spelled(str(id)): scores for id, scores in run.items()}
+    if not any(trial.id in found for trial in trials):
         raise SightwordError(f"The run '{name}' has none of the judged queries. Check that it uses the same query ids.")
-    return [Outcome.of_ids(in_rank_order(spelled.get(trial.id, {}))[: trial.options.top], trial) for trial in trials]
+
+    def outcome(trial: Trial) -> Outcome:
+        itself = trial.query.own_id and run_id(trial.query.own_id)
+        ranking = [id for id in in_rank_order(found.get(trial.id, {})) if id != itself]
+        return Outcome.of_ids(ranking[: trial.options.top], trial)
+
+    return list(map(outcome, trials))

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from sightword_engine.rows import MAX_FILE_BYTES
 from sightword_query.hits import Hit
 
 AWKWARD_IN_ID = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udc7f\udd00-\udfff]")
+PERCENT = re.compile(r"%(?=(?:25)*([0-9A-F]{2}(?:%[0-9A-F]{2}){0,2}))")  # and the character that it would stand for
 QRELS_LINE = "query-id 0 document-id grade"
 RUN_LINE = "query-id Q0 document-id rank score name"
 MAX_GRADE = 10**9
@@ -54,8 +55,13 @@ def read_run(path: str | os.PathLike[str]) -> Run:
 
 
 def run_id(id: str) -> str:
-    """An id as a run spells it: whitespace and control characters are percent-encoded."""
-    return AWKWARD_IN_ID.sub(lambda match: quote(match[0], errors="surrogatepass"), id)
+    """An id as a run spells it. Whitespace and control characters are percent-encoded, as is a % that reads so."""
+    return spelled(PERCENT.sub(lambda match: "%25" if AWKWARD_IN_ID.match(unquote(f"%{match[1]}")) else "%", id))
+
+
+def spelled(written: str) -> str:
+    """The `run_id` that judgements or a run mean. They may have encoded it already."""
+    return AWKWARD_IN_ID.sub(lambda match: quote(match[0], errors="surrogatepass"), written)
 
 
 def id_bytes(spelled_id: str) -> bytes:
@@ -65,7 +71,7 @@ def id_bytes(spelled_id: str) -> bytes:
 
 def in_rank_order(scores: Mapping[str, float]) -> list[str]:
     """One query's documents, spelled as in a run, in trec_eval's order. It keeps scores in single precision."""
-    ids = list(map(run_id, scores))
+    ids = list(map(spelled, scores))
     with np.errstate(over="ignore"):
         rounded = np.array(list(scores.values()), "f4").tolist()
     return [id for *_, id in sorted(zip(rounded, map(id_bytes, ids), ids, strict=True), reverse=True)]
@@ -103,7 +109,7 @@ def _entries(
             raise UnreadableError(place, f"an id is missing; write it as: {form}")
         if math.isnan(value := _number(written)):
             raise UnreadableError(place, f"'{written}' is not a number such as 1 or 0.5; write it as: {form}")
-        yield place, run_id(query), run_id(document), value
+        yield place, spelled(query), spelled(document), value
 
 
 def _cells(line: str, spaced_width: int) -> tuple[list[str], str | None]:

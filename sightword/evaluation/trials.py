@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sightword.evaluation.measures import Placings
-from sightword.evaluation.trec import Qrels, run_id
+from sightword.evaluation.trec import Qrels, run_id, spelled
 from sightword.index import Index
 from sightword_engine.arrays import Array, find
 from sightword_engine.errors import SightwordError
@@ -54,19 +54,21 @@ class Outcome:
 
 def run_options(index: Index, top: int, where: Mapping[str, Any] | None = None, **given: Any) -> Options:
     """Those of `Index.search_many`, so that what is scored is what `run` prints."""
-    options = Options(top, where or {}, **{"include_examples": True, **given})
-    index._searcher(options)  # warns of a field that no document has
+    options = Options.of_run(top, where, given)
+    index._searcher(options)  # checks the names of the fields
     return options
 
 
 def trials_of(queries: Mapping[str, Query | str], qrels: Qrels, options: Options) -> list[Trial]:
     """The queries that have judgements."""
-    judged = {run_id(str(id)): grades for id, grades in qrels.items() if grades}
+    judged = {spelled(str(id)): grades for id, grades in qrels.items() if grades}
+    exact = {run_id(str(id)) for id in queries}
     trials = []
     for id, query in zip(queries, map(as_query, queries.values()), strict=True):
-        if grades := judged.get(spelled := run_id(str(id))):
+        own, as_written = run_id(str(id)), spelled(str(id))
+        if grades := judged.get(name := own if own in judged or as_written in exact else as_written):
             kind = "text" if not query.pictures else "mixed" if query.text else "image"
-            trials.append(Trial(spelled, query, kind, options, {run_id(str(one)): grades[one] for one in grades}))
+            trials.append(Trial(name, query, kind, options, {spelled(str(one)): grades[one] for one in grades}))
     if not trials:
         asked, answered = (", ".join(map(str, islice(ids, 3))) or "none" for ids in (queries, judged))
         raise SightwordError(

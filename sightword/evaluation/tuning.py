@@ -1,6 +1,5 @@
 """Fitting fusion to a user's judgements."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -93,7 +92,7 @@ def tune(
     if kept := better and not dry_run:
         weights = _fitted(shipped, lessons)
         with index._handle.writer(), replacing(index.path / fusion.TUNED_FILE) as file:
-            file.write(json.dumps(weights, indent=1).encode())
+            file.write(fusion.tuned_file(weights))
     return Tuning(name, len(trials), report.means[name], tuned.means[name], gain, better, kept, report.notes)
 
 

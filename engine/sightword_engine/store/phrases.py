@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from sightword_engine.analysis import terms
+from sightword_engine.analysis import apart, terms
 from sightword_engine.arrays import Array, joined_starts
 from sightword_engine.files import cache_folder
 from sightword_engine.store.packing import Blobs
@@ -49,7 +49,8 @@ class PhraseIndex:
         with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
             with index.create_in(folder, schema).writer(limitmb=64) as writer:
                 for row, document in enumerate(documents):
-                    every = {**document, ANNOTATIONS: terms(annotations[row]) if annotations else []}
+                    given = annotations[row].splitlines() if annotations else []
+                    every = {**document, ANNOTATIONS: apart(map(terms, given))}
                     writer.add_document(**{name: " ".join(words) for name, words in every.items() if words})
             for path in sorted(path for path in Path(folder).iterdir() if path.is_file()):
                 archive.writestr(zipfile.ZipInfo(path.name), path.read_bytes())

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sightword_engine.analysis import name_terms, terms
+from sightword_engine.analysis import apart, name_terms, terms
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.passages import full_text
 
@@ -34,8 +34,10 @@ class Record:
         return self.document.id if self.names else None
 
     def searchable_terms(self) -> dict[str, list[str]]:
-        """The terms of the text, the title and the names, in order."""
-        return {"text": terms(self.text), "title": terms(self.document.title), "names": name_terms(self.names)}
+        """The terms of the text, the title and the names, in order. The title, each tag and each name stand `apart`."""
+        title, text = self.document.title, self.document.text
+        runs = map(terms, ["" if text.startswith(title) else title, *self.document.tags, text])
+        return {"text": apart(runs), "title": terms(title), "names": name_terms(self.names)}
 
     @property
     def is_a_picture(self) -> bool:

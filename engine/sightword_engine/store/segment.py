@@ -43,7 +43,7 @@ class Segment:
     lengths: Array  # in terms
     names: Postings  # of files and folders
     spellings: Array  # the words of the texts and names, unstemmed and sorted, a line each
-    values: Values  # of fields, tags and folders
+    values: Values  # of fields, tags, folders and titles
     holders: Postings  # the rows of each id and each picture
     phrases: PhraseIndex
     pictures: Vectors

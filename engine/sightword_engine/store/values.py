@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
 from sightword_engine.arrays import Array, starts_of
-from sightword_engine.fields import PAST
+from sightword_engine.fields import FOLDERS, PAST, TITLES
 from sightword_engine.store.packing import Blobs
 from sightword_engine.store.postings import Postings, row_type
 
@@ -53,6 +53,15 @@ class Values:
     def starting(self, prefix: bytes) -> range:
         """The positions of the keys that start so."""
         return self.between(prefix, prefix + PAST * 9)  # a number's own bytes may be anything
+
+    def fields(self) -> Iterator[bytes]:
+        """The prefix of each field."""
+        at = 0
+        while at < len(self.keys):
+            prefix = self.keys.blob(at).partition(b"\0")[0] + b"\0"
+            at = max(self.starting(prefix).stop, at + 1)
+            if prefix not in (FOLDERS, TITLES):
+                yield prefix
 
     def rows_at(self, positions: range) -> Array:
         """The rows that have these keys, key by key."""

@@ -121,6 +121,7 @@ class Steering:
             pull = SENSE_PULL / cue.length * sum(known)
             cue = with_vector(cue, unit(cue.plain.direction + pull), self.searcher.generation.models)
         hits = self._examined([*others, cue], 3)
+        may_have_more = len(hits) > self.options.top
         for pick in picks if hits else ():
             documents = Documents(self.searcher.generation.parts, [hit.place for hit in hits])
             of_senses = pick.reader.in_documents(documents)
@@ -146,9 +147,9 @@ class Steering:
             ]
             if not hits:
                 break
-        return Hits(
-            sorted(hits, key=lambda hit: -hit.score)[: self.options.top], choices=[pick.choice for pick in picks]
-        )
+        steered = Hits(sorted(hits, key=lambda hit: -hit.score), choices=[pick.choice for pick in picks])
+        steered.more = may_have_more
+        return steered
 
     def _examined(self, cues: list[Cue], times: int) -> list[Hit]:
         return self.searcher.search(cues, self.allowed, replace(self.options, top=self.options.top + times * EXAMINED))
