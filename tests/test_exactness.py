@@ -6,7 +6,7 @@ The limits are lowered to make it so. With SIGHTWORD_FULL_SIZE=1 they stay as th
 import os
 import random
 from datetime import date, timedelta
-from itertools import count, pairwise
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -110,15 +110,14 @@ filters = st.one_of(
 
 def paged(index, text, top, **options):
     """Every page in turn. `more` must say just whether the next has hits."""
-    found = []
-    for offset in count(0, top):
-        page = index.search(text, top=top, offset=offset, syntax=True, **options)
-        assert len(page) == top if page.more else bool(page) or not offset
-        found += page
-        if not page.more:
-            assert not index.search(text, top=top, offset=offset + top, syntax=True, **options)
-            assert len(set(ids(found))) == len(found)
-            return found
+    found, more = [], True
+    while more:
+        page = index.search(text, top=top, offset=len(found), syntax=True, **options)
+        assert len(page) == top if page.more else page or not found
+        found, more = found + page, page.more
+    assert not index.search(text, top=top, offset=len(found), syntax=True, **options)
+    assert len(set(ids(found))) == len(found)
+    return found
 
 
 @settings(max_examples=EXAMPLES)

@@ -5,9 +5,11 @@ from datetime import date
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from starlette.testclient import TestClient
 
 from conftest import drawing, fill, ids, names
 from sightword import Document, Index, Range, SightwordError
+from sightword.server import create_app
 
 MENU = [
     ("a", "Lentil soup", "Red lentils with smoked bacon.", ["quick"], {"year": 2019, "date": "2019-12-31T23:00:00"}),
@@ -170,6 +172,7 @@ COLUMNS = {
     "dollars": ["$1,250.00", "$9.50", "US$ 1'000", "-$12.50"],
     "grams": ["1250.000", "9.500", 1000, "-12.500"],
     "doubtful": ["1,250", "950"],
+    "weight": ["12 kg", "9 kg"],
     "version": ["1.10", "1.1", "1.20"],
     "size": [{"w": 1, "h": 2}, {"w": 1, "h": 3}, {"max": 3}],
 }
@@ -219,6 +222,7 @@ def test_a_value_matches_itself_and_no_more(sheet, options, expected):
     [
         ({"sort": "doubtful"}, "numbers such as 1,250"),
         ({"where": {"doubtful": Range(min=10)}}, "numbers such as 1,250"),
+        ({"where": {"weight": Range(min=10)}}, "only text such as '12 kg'"),
         ({"where": {"verison": 1}}, "Did you mean: version"),
         ({"where": {"version": {"most": 3}}}, "Did you mean: version"),
         ({"sort": "-dolars"}, "Did you mean: dollars"),
@@ -259,3 +263,15 @@ def test_a_phrase_lies_within_one_name_and_an_id_is_no_folder(tmp_path):
     index.add(Document("/products/x", text="c"))
     assert names(index.search(phrases="new york")) == ["NewYork.txt"]
     assert index.search(folder="/products") == []
+
+
+def test_the_server_answers_alike(sheet):
+    with TestClient(create_app(sheet, "t"), "http://localhost", headers={"authorization": "Bearer t"}) as client:
+
+        def search(**asked):
+            return client.get("/api/search", params=asked)
+
+        assert [hit["id"] for hit in search(where="german>=10", sort="us").json()["hits"]] == ["c", "a"]
+        assert search(q="kind:always date:>2021-13", syntax=True).status_code == 200
+        refused = search(where="verison=1")
+        assert (refused.status_code, "Did you mean: version" in refused.text) == (400, True)

@@ -17,6 +17,7 @@ from sightword_engine.fields import (
     TEXT,
     number_in,
     spelling,
+    spelling_in,
     value_keys,
 )
 from sightword_query.columns import Column
@@ -63,6 +64,8 @@ def within(bounds: Range, column: Column) -> list[Span]:
             spans += [(mark + first, mark + max(first, beyond)) for mark in column.marks(kind)]
     if not spans:
         raise BoundError(f"The bounds for '{column.name}' are of different kinds. Give numbers, dates or text.")
+    if any(bound and TEXT not in bound for bound in each):
+        _check_comparable(column)
     return spans
 
 
@@ -76,6 +79,17 @@ def readings(bound: Any, column: Column) -> dict[bytes, Span]:
     if key.startswith(NUMBER):
         return {NUMBER: _starting(key[1:9])} | ({DATE: _starting(text.encode())} if YEAR.fullmatch(text) else {})
     return {key[:1]: _starting(key[1:]) if key.startswith(DATE) else _only(key[1:])}
+
+
+def _check_comparable(column: Column) -> None:
+    """Refuse a field whose figures were all read as text, since a range over it could only be empty."""
+    if not any(map(column.has, (NUMBER, POINT, DATE, DAY_FIRST))):
+        figures = (key for digit in range(10) for key in column.keys(TEXT + b"%d" % digit))
+        if key := next(figures, None):
+            raise BoundError(
+                f"The field '{column.name}' has no numbers or dates, only text such as '{spelling_in(key)}'. "
+                "Write its values as in 12.5 or 2021-05-03, and index again."
+            )
 
 
 def _equal_numbers(value: Any, column: Column) -> list[Span]:
