@@ -27,9 +27,9 @@ def test_index_search_status_and_remove(index, tmp_path):
 
 
 def test_no_match_is_not_an_error(sample):
-    result = sightword("search", "qqq", "--only", "lexical", "--where", "meduim=photo", "--index", sample.path)
+    result = sightword("search", "qqq", "--only", "lexical", "--where", "colour=red", "--index", sample.path)
     assert result.stdout == ""
-    assert "'meduim'" in result.stderr
+    assert "'colour'" in result.stderr
 
 
 def test_eval_agrees_with_scoring_the_run(sample):

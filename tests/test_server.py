@@ -138,6 +138,16 @@ def test_a_taught_name_is_learned_once_writes_have_paused(tmp_path, monkeypatch)
         eventually(lambda: [entry.word for entry in index.dictionary()] == ["Wug"])
 
 
+def test_learning_that_was_left_pending_is_taken_up_at_the_next_start(tmp_path, monkeypatch):
+    index = Index(tmp_path, encoder="classic")
+    index.add(Document(str(number), drawing(f"{number:02}")) for number in range(1, 13))
+    monkeypatch.setattr("sightword_indexer.writer.QUICK_REFIT", 0)  # as in a large index
+    index.tag("1", "Wug")  # and the program ends without closing it
+    assert (later := Index(tmp_path)).dictionary() == []
+    with TestClient(create_app(later, "t"), "http://localhost"):
+        eventually(lambda: [entry.word for entry in later.dictionary()] == ["Wug"])
+
+
 def test_searches_see_whole_generations_of_another_writer(server):
     def versions():
         hits = server.reader.get("/api/search?where=pair=yes").json()["hits"]
@@ -178,7 +188,8 @@ def test_thumbnails_show_only_what_was_indexed_and_no_metadata(server, tmp_path)
     photo.unlink()
     photo.symlink_to(drawing("15"))
     assert "has changed" in server.reader.get(hit["thumbnail"]).json()["error"]
-    assert server.writer.patch(hit["thumbnail"].replace("thumbnail", "documents"), json={}).status_code == 404
+    changed = server.writer.patch(hit["thumbnail"].replace("thumbnail", "documents"), json={"fields": {"n": 2}}).json()
+    assert (changed["fields"], changed["thumbnails"]) == ({"own": 1, "n": 2}, [hit["thumbnail"]])
     server.index.remove(ODD_ID)
     assert server.reader.get(small.url).status_code == 404
 

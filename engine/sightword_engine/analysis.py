@@ -113,7 +113,7 @@ def content_terms(text: str) -> list[str]:
 
 def name_terms(names: str) -> list[str]:
     """Terms of file and folder names, `apart`: `BellaBeach2021` gives itself, `bella`, `beach` and `2021`."""
-    forms = (form for name in re.split(r"[/\\]", names) for form in (name, NAME_JOINT.sub(" ", name)))
+    forms = (form for name in re.split(r"[/\\\n]", names) for form in (name, NAME_JOINT.sub(" ", name)))
     return apart(map(terms, dict.fromkeys(forms)))
 
 

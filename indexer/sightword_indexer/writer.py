@@ -204,7 +204,7 @@ def open_writer(
     wait: bool = True,
 ) -> Iterator[Writer]:
     """Wait for the write lock, and create the index if there is none."""
-    _claim_folder(folder)
+    claim_folder(folder)
     with ExitStack() as stack:
         stack.enter_context(write_lock(folder, reporter, wait=wait))
         if not (folder / catalogs.FILE).exists():
@@ -221,7 +221,7 @@ def open_writer(
         yield Writer(catalog, documents, Previews(folder), publisher, reporter)
 
 
-def _claim_folder(folder: Path) -> None:
+def claim_folder(folder: Path) -> None:
     """Make a private folder, and never settle among the user's own files."""
     folder.mkdir(parents=True, exist_ok=True)
     present = set(os.listdir(folder)) - {".DS_Store", "lost+found"}
@@ -231,6 +231,7 @@ def _claim_folder(folder: Path) -> None:
         raise SightwordError(f"{folder} holds other files and is not an index. Name a new or empty folder for it.")
     if not hasattr(os, "getuid") or folder.stat().st_uid == os.getuid():
         folder.chmod(0o700)
+    (folder / LOCK).touch(0o600)  # by which it is known from now on
 
 
 def _merged(old: Any, patch: Any) -> Any:

@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
-from sightword_engine.analysis import words
 from sightword_engine.arrays import Array, chunks, largest, sample, unit
-from sightword_engine.encoders.base import COLOURS, LOOK, PictureEncoding
+from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.likeness import SAME_PICTURE, layout, look_the_same, shingles
 from sightword_engine.models.codebook import cluster, nearest
 from sightword_engine.store.generation import Part, Place
 from sightword_engine.store.records import Record
 from sightword_query.blocks import first_vectors
 
-NEAR = {"pictures": 0.89, "passages": 0.95, "latent": 0.95}  # the cosine from which two are compared closely
-SAME_LOOK, SAME_COLOURS = 0.8, 0.9  # place by place
+NEAR = {"pictures": SAME_PICTURE, "passages": 0.95, "latent": 0.95}  # the cosine from which two are compared closely
 SAME_WORDING = 0.8  # the share of word pairs in common
 PATIENCE = 8  # neighbours in a row that are no copies, after which the further ones are not tried
 CELL = 2048  # vectors; among many more, only those of neighbouring cells are compared
@@ -25,9 +23,9 @@ class Duplicates:
     """Finds them among the documents of one generation."""
 
     def __init__(self, parts: Sequence[Part], encoding_of: Callable[[str], PictureEncoding]) -> None:
-        self._parts, self._encoding_of = parts, encoding_of
+        self._parts = parts
         self._record = lru_cache(4096)(self._read)
-        self._layout = lru_cache(1024)(self._lay_out)
+        self._layout = lru_cache(1024)(lambda digest: layout(encoding_of(digest)))
 
     def groups(self, places: Array) -> dict[int, list[int]]:
         """Among `places` (count, 2): for each that has copies further on, their positions."""
@@ -58,22 +56,14 @@ class Duplicates:
         )
 
     def _look_the_same(self, first: str, second: str) -> bool:
-        whole, look, colours = map(np.dot, self._layout(first), self._layout(second))
-        # Two pages of print are laid out alike to the last patch, and differ only as wholes.
-        is_only_layout = 1 - whole > 4 * (1 - look) + 0.005
-        return bool(whole >= NEAR["pictures"] and look >= SAME_LOOK and colours >= SAME_COLOURS and not is_only_layout)
+        return look_the_same(self._layout(first), self._layout(second))
 
     def _read(self, place: Place) -> Record:
         return self._parts[place[0]].segment.record(place[1])
 
-    def _lay_out(self, digest: str) -> list[Array]:
-        encoding = self._encoding_of(digest)
-        patches = (unit(encoding.regions[:, part].astype("f4"))[encoding.patch_map] for part in (LOOK, COLOURS))
-        return [encoding.vector.astype("f4"), *(unit(view.ravel()) for view in patches)]
-
 
 def _read_the_same(first: str, second: str) -> bool:
-    one, other = (set(pairwise(["", *words(text)])) for text in (first, second))
+    one, other = shingles(first), shingles(second)
     return len(one & other) >= SAME_WORDING * len(one | other)
 
 

@@ -68,7 +68,8 @@ class Analysis:
         for number in order[scores[order] < best_possible[order] - 1e-9][:count]:
             trial, rank = self._trials[number], system.best_ranks[number]
             rows = np.flatnonzero((placings.queries == number) & relevant & (self._judged != ABSENT))
-            wanted = self._judged[rows[np.argsort(-placings.ranks[rows], kind="stable")[:WANTED_SHOWN]]]
+            lowest = self._judged[rows[np.argsort(-placings.ranks[rows], kind="stable")[:WANTED_SHOWN]]]
+            wanted, found = (list(map(self._collection.record, own)) for own in (lowest, outcomes[number].first_hits))
             failures.append(
                 Failure(
                     id=trial.id,
@@ -76,8 +77,9 @@ class Analysis:
                     pictures=trial.query.pictures,
                     score=float(scores[number]),
                     first_relevant=int(rank) if np.isfinite(rank) else None,
-                    wanted=list(map(self._collection.document, wanted)),
-                    found=list(map(self._collection.document, outcomes[number].first_hits)),
+                    wanted=[record.document for record in wanted],
+                    found=[record.document for record in found],
+                    digests={record.document.id: record.digests for record in wanted + found},
                 )
             )
         return failures

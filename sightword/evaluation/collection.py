@@ -7,8 +7,8 @@ import numpy as np
 
 from sightword.evaluation.trec import id_bytes, run_id, spelled
 from sightword_engine.arrays import Array, largest, starts_of
-from sightword_engine.documents import Document
 from sightword_engine.store.generation import Generation
+from sightword_engine.store.records import Record
 from sightword_query.evidence import Candidates
 
 ABSENT = -1
@@ -51,11 +51,11 @@ class Collection:
         kinds: Array = np.array(KINDS)[self._kinds[numbers]]
         return kinds
 
-    def document(self, number: int) -> Document:
+    def record(self, number: int) -> Record:
         """One that is not absent."""
         place = self._places[number]
         part = int(self._starts.searchsorted(place, "right")) - 1
-        return self._segments[part].record(place - self._starts[part]).document
+        return self._segments[part].record(place - self._starts[part])
 
 
 def ranking(numbers: Array, scores: Array, top: int) -> Array:

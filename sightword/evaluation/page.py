@@ -8,10 +8,11 @@ from pathlib import Path
 from sightword.evaluation import plots
 from sightword.evaluation.report import Failure, Report
 from sightword.evaluation.tables import Table, figure_tables, shortened
-from sightword.thumbnails import data_uri
+from sightword.thumbnails import data_uri, unchanged
 from sightword_engine.documents import Document, ImageInput
 from sightword_engine.errors import SightwordError
 from sightword_engine.passages import full_text
+from sightword_engine.pictures import PictureData
 from sightword_engine.reporting import printable
 
 OPENING = (
@@ -86,8 +87,8 @@ def _failure(failure: Failure, measure: str) -> str:
     place = f"first relevant hit at rank {failure.first_relevant:,}" if failure.first_relevant else "no relevant hit"
     sides = [
         _side("Query", (_card(picture, "", "") for picture in failure.pictures)),
-        _side("Wanted", map(_document_card, failure.wanted)),
-        _side("Found first", map(_document_card, failure.found)),
+        _side("Wanted", (_document_card(one, failure.digests[one.id]) for one in failure.wanted)),
+        _side("Found first", (_document_card(one, failure.digests[one.id]) for one in failure.found)),
     ]
     return (
         f"<article>{_element('h3', shortened(failure.text, 300) or 'A picture')}"
@@ -101,12 +102,13 @@ def _side(title: str, cards: Iterable[str]) -> str:
     return shown and f'<section>{_element("h4", title)}<div class="cards">{shown}</div></section>'
 
 
-def _document_card(document: Document) -> str:
+def _document_card(document: Document, digests: list[str]) -> str:
     name = os.path.basename(document.id) if os.path.isabs(document.id) else document.id
-    return _card(document.image, name, full_text(document.title, document.text, document.tags))
+    picture = unchanged(document.image, digests[0]) if digests else None
+    return _card(picture, name, full_text(document.title, document.text, document.tags))
 
 
-def _card(picture: ImageInput | None, name: str, text: str) -> str:
+def _card(picture: ImageInput | PictureData | None, name: str, text: str) -> str:
     if source := picture is not None and data_uri(picture, THUMBNAIL_SIDE):
         face, caption = f'<img src="{source}" alt="">', _element("div", shortened(text, 80))
     else:

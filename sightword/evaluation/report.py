@@ -64,6 +64,7 @@ class Failure:
     first_relevant: int | None  # its rank
     wanted: list[Document]  # some relevant documents, the lowest ranked first
     found: list[Document]  # the first hits
+    digests: dict[str, list[str]]  # of those documents' pictures, by id
 
 
 @dataclass(frozen=True)

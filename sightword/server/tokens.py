@@ -40,10 +40,9 @@ def _read(path: Path) -> str | None:
 
 def _write(index: Index, path: Path, token: str) -> None:
     if not index._handle.exists():
-        from sightword_indexer import writer
+        from sightword_indexer.writer import claim_folder
 
-        writer._claim_folder(index.path)
-        (index.path / writer.LOCK).touch(0o600)  # by which a writer knows the folder for an index
+        claim_folder(index.path)
     with replacing(path) as file:
         if not _is_private(os.fstat(file.fileno())):
             raise PermissionError(0, "this disk cannot hide it from other users")

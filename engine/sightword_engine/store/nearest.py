@@ -8,6 +8,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array, chunks, sample, unit
 from sightword_engine.models.codebook import cluster
+from sightword_engine.openmp import load_faiss
 
 DIMENSIONS_PER_CODE = 4
 VECTORS_PER_CELL = 1000
@@ -16,8 +17,7 @@ TRAINING_VECTORS = 16384
 
 def build(vectors_at: Callable[[Array | slice], Array], owners: Array) -> Array:
     """Inverted lists of 4-bit product codes, serialised. `vectors_at` gives centred vectors by position."""
-    import faiss
-
+    faiss = load_faiss()
     training = vectors_at(sample(len(owners), max(TRAINING_VECTORS, len(owners) // 25)))
     directions, width = cluster(unit(training), -(-len(owners) // VECTORS_PER_CELL)), training.shape[1]
     training, cells = training[sample(len(training), TRAINING_VECTORS)], faiss.IndexFlatIP(width)
@@ -35,15 +35,13 @@ def build(vectors_at: Callable[[Array | slice], Array], owners: Array) -> Array:
 
 def load(serialised: Array) -> Any:
     """The inverse of `build`."""
-    import faiss
-
+    faiss = load_faiss()
     return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(serialised), len(serialised)))
 
 
 def search(index: Any, query: Array, count: int, scanned: float, allowed: Array | None) -> Array:
     """The owners of the `count` nearest among about `scanned` vectors. `allowed` is a bitmap of owners."""
-    import faiss
-
+    faiss = load_faiss()
     parameters = faiss.SearchParametersIVF(nprobe=min(index.nlist, math.ceil(scanned / VECTORS_PER_CELL)))
     if allowed is not None:
         parameters.sel = selector = faiss.IDSelectorBitmap(allowed)  # noqa: F841 - it must outlive the search

@@ -51,7 +51,7 @@ def list_pages(listing: Listing, pages: dict[str, str], pictures: Collection[str
         )
         picture_names = [os.path.splitext(os.path.basename(picture))[0] for picture in own.values()]
         read = partial(_read, root + page, {link: root + picture for link, picture in own.items()})
-        listing.entries[page] = Entry(root + page, stamp, read, " ".join([names, *picture_names]))
+        listing.entries[page] = Entry(root + page, stamp, read, "\n".join([names, *picture_names]))
     return taken
 
 
