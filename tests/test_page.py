@@ -160,7 +160,7 @@ def test_a_name_is_taught_exported_and_forgotten(page, server):
     with page.expect_download() as download:
         page.get_by_text("Export tags").click()
     rows = map(json.loads, download.value.path().read_text().splitlines())
-    assert sorted(rows, key=str) == [{"id": id, "tags": ["Momo"]} for id in examples]
+    assert [(row["id"], row["tags"]) for row in rows] == [(id, ["Momo"]) for id in examples]
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_text("Forget").click()
     expect(page.locator(".lesson")).to_have_count(0)

@@ -143,7 +143,8 @@ def test_learning_that_was_left_pending_is_taken_up_at_the_next_start(tmp_path, 
     index.add(Document(str(number), drawing(f"{number:02}")) for number in range(1, 13))
     monkeypatch.setattr("sightword_indexer.writer.QUICK_REFIT", 0)  # as in a large index
     index.tag("1", "Wug")  # and the program ends without closing it
-    assert (later := Index(tmp_path)).dictionary() == []
+    later = Index(tmp_path)
+    assert later.dictionary() == []
     with TestClient(create_app(later, "t"), "http://localhost"):
         eventually(lambda: [entry.word for entry in later.dictionary()] == ["Wug"])
 
