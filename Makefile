@@ -14,7 +14,7 @@ test:
 
 test-torch: models
 	$(BIN)/pip install --quiet --editable ".[torch]"
-	$(BIN)/pytest tests/test_torch.py
+	$(BIN)/pytest tests/engine/test_torch.py
 
 models: install
 	$(BIN)/sightword prepare

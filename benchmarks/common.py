@@ -14,9 +14,9 @@ from sightword import Index, Query
 from sightword.evaluation import Qrels, read_qrels, read_queries
 from sightword_engine.arrays import Array
 from sightword_engine.encoders import EncoderChoice
-from sightword_engine.parallel import in_parallel
-from sightword_engine.reporting import Reporter
 from sightword_engine.store import encodings
+from sightword_engine.system.parallel import in_parallel
+from sightword_engine.system.reporting import Reporter
 
 Row = dict[str, Any]
 SIZES = 1000, 100_000, 1_000_000  # of libraries

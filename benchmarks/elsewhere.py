@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from common import report
-from sightword_engine.parallel import cores
+from sightword_engine.system.parallel import cores
 from timing import SIGHTWORD
 
 

@@ -16,7 +16,7 @@ from PIL import Image
 from common import Workbench, report
 from sightword import Index
 from sightword_engine.arrays import unit
-from sightword_engine.pictures import PictureData
+from sightword_engine.io.pictures import PictureData
 from sightword_engine.store.encodings import Encodings, pack_picture
 from timing import SIGHTWORD, timed
 
@@ -28,7 +28,7 @@ def _stand_ins(bench: Workbench, folder: Path, index: Index) -> None:
     rng, file = np.random.default_rng(0), io.BytesIO()
     Image.new("RGB", (8, 8)).save(file, "JPEG")
     photos = [row["image"] for row in bench.rows("corel5k/corpus.jsonl")]
-    corel = bench.index("originals", ({"image": photo} for photo in photos))._handle
+    corel = bench.index("originals", ({"image": photo} for photo in photos)).resources
     originals = [corel.encode_picture(photo)[1] for photo in photos]
     packed = {}
     for number in range(FILES):

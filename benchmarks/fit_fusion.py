@@ -1,4 +1,4 @@
-"""Fit the weights of fusion, and write them to fusion.json."""
+"""Fit the weights of fusion, and write them to model.json."""
 
 import json
 from collections.abc import Iterator
@@ -8,49 +8,43 @@ import numpy as np
 
 from common import Workbench, report
 from fusion_tasks import Task, all_tasks
+from sightword import Query
 from sightword_engine.arrays import largest, sigmoid
-from sightword_query import fusion
-from sightword_query.cues import image_cue, text_cue
-from sightword_query.experts import STRUCTURE, muted_for_names
-from sightword_query.fitting import Sample, fit
-from sightword_query.learned import taught_words, without
-from sightword_query.options import Options
+from sightword_query import pipeline
+from sightword_query.clauses import Rankers
+from sightword_query.fusion import model
+from sightword_query.fusion.structure import muted_for_names, structures
+from sightword_query.fusion.training import Sample, fit
+from sightword_query.request.options import completed_for_run
 
 PENALTY = 1.5e-4
 # For a tag, the loss leans on the encoder more than average precision would. These are added to the fitted
-# weights of the picture expert; they were chosen by MAP on a ninth of Corel's training photos, held out.
+# weights of the picture ranker; they were chosen by MAP on a ninth of Corel's training photos, held out.
 TAG_CORRECTIONS = {"picture": -0.3, "picture_raw": -0.3, "bare*lsi": 0.15, "1": 1.2}
 
 
 def samples_of(task: Task, bench: Workbench) -> Iterator[Sample]:
     """Run a task's queries."""
-    handle, rng = task.index._handle, np.random.default_rng(0)
-    searcher = handle.searcher()
-    models, (part,) = searcher.generation.models, searcher.generation.parts
-    ids, asked = np.array(part.segment.ids.texts()), [query for query, _ in task.queries]
-    if task.cue == "text":
-        names = [[word for word in taught_words(text, models.words) if word.is_own_name] for text in asked]
-        spoken = list(map(without, asked, names))
-        vectors = dict(zip(spoken, bench.text_vectors(spoken), strict=True))
-        cues = [text_cue(text, vectors.__getitem__, models) for text in asked]
-    else:
-        cues = [image_cue(handle.encode_picture(path)[1], models) for path in asked]
-    for cue, (_, answers) in zip(cues, task.queries, strict=True):
-        _, (evidence,) = searcher.examine([cue], [part.alive], Options())
-        judged = evidence["bare"] if task.bare_only else part.alive
+    context, rng = task.index.resources.context(), np.random.default_rng(0)
+    ids, options = np.array(context.snapshot.parts[0].segment.ids.texts()), completed_for_run({})
+    for asked, answers in task.queries:
+        query = Query(asked) if task.kind == "text" else Query(None, asked)
+        prepared = pipeline.prepare(context, query, options, in_full=True)
+        (features,) = pipeline.examine(context, prepared.analysed.clauses, prepared.allowed, 10, None).features
+        judged = features["bare"] if task.bare_only else prepared.allowed[0]
         relevant = np.isin(ids, list(answers)) & judged
-        promise = sum(np.maximum(evidence[name], 0) for name in ("picture", "passage", "lsi", "bm25", "learned"))
+        promise = sum(np.maximum(features[name], 0) for name in ("picture", "passage", "lsi", "bm25", "learned"))
         yield replace(
-            Sample.drawn(evidence, relevant, judged, promise + 3 * evidence["name_share"], rng), weight=task.weight
+            Sample.drawn(features, relevant, judged, promise + 3 * features["name_share"], rng), weight=task.weight
         )
 
 
-def describe(name: str, experts: fusion.Experts, samples: list[Sample]) -> None:
+def describe(name: str, rankers: Rankers, samples: list[Sample]) -> None:
     """nDCG@10 among the kept documents, and how many answers the scores predict for each real one."""
     discounts = 1 / np.log2(np.arange(2, 12))
     gains, predicted, actual = [], 0.0, 0.0
     for sample in samples:
-        log_odds = fusion.log_odds(experts, sample.evidence)
+        log_odds = model.log_odds(rankers, sample.features)
         predicted += sigmoid(log_odds) @ sample.stands_for
         actual += sample.relevant @ sample.stands_for
         if sample.relevant.any():
@@ -60,22 +54,22 @@ def describe(name: str, experts: fusion.Experts, samples: list[Sample]) -> None:
 
 
 def fit_all(bench: Workbench) -> None:
-    """Fit every model in `STRUCTURE`."""
-    samples: dict[str, dict[str, list[Sample]]] = {cue: {} for cue in STRUCTURE}
+    """Fit the rankers of all signals together, and of each alone."""
+    samples: dict[str, dict[str, list[Sample]]] = {"text": {}, "image": {}}
     for task in all_tasks(bench):
-        samples[task.cue].setdefault(task.name, []).extend(samples_of(task, bench))
+        samples[task.kind].setdefault(task.name, []).extend(samples_of(task, bench))
     weights = {}
-    for cue, structures in STRUCTURE.items():
-        shared = [replace(one, weight=one.weight / len(own)) for own in samples[cue].values() for one in own]
-        weights[cue] = {signal: fit(structure, shared, PENALTY) for signal, structure in structures.items()}
-        for name, own in samples[cue].items():
-            describe(f"{cue} queries, {name}", weights[cue]["all"], own)
+    for kind in samples:
+        shared = [replace(one, weight=one.weight / len(own)) for own in samples[kind].values() for one in own]
+        weights[kind] = {signal: fit(structure, shared, PENALTY) for signal, structure in structures(kind).items()}
+        for name, own in samples[kind].items():
+            describe(f"{kind} queries, {name}", weights[kind]["all"], own)
     pictures = dict(weights["text"]["all"]["has_picture"])
     for factor, correction in TAG_CORRECTIONS.items():
         name = f"brief*tag_share*{factor}".removesuffix("*1")
         pictures[name] = round(pictures.get(name, 0) + correction, 3)
     weights["text"]["all"] = muted_for_names({**weights["text"]["all"], "has_picture": pictures})
-    fusion.WEIGHTS_FILE.write_text(json.dumps(weights, indent=1) + "\n")
+    model.WEIGHTS_FILE.write_text(json.dumps(weights, indent=1) + "\n")
 
 
 if __name__ == "__main__":

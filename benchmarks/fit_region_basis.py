@@ -13,9 +13,9 @@ from sightword_engine.arrays import Array
 from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.regions import BASIS_SIZES, DEFAULT_BASIS
 from sightword_engine.encoders.siglip.runtime import Siglip
-from sightword_engine.parallel import in_parallel
-from sightword_engine.pictures import PictureData
-from sightword_engine.reporting import Reporter
+from sightword_engine.io.pictures import PictureData
+from sightword_engine.system.parallel import in_parallel
+from sightword_engine.system.reporting import Reporter
 
 
 def save_basis(meanings: Array, looks: Array) -> None:

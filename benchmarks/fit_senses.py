@@ -23,23 +23,23 @@ PENALTY = 0.01
 
 def fit_weights(bench: Workbench) -> None:
     """A softmax regression over each case's senses."""
-    handle, designs = Index(bench.folder / "no-index")._handle, []
+    resources, designs = Index(bench.folder / "no-index").resources, []
     photos, captions = [case for case in photo_cases(bench) if case.word < "m"], caption_cases(bench, "dev")
     pictures = bench.index(
         "sense-photos", ({"image": image} for image in {case.image for case in photos + captions})
-    )._handle
+    ).resources
     vectors = dict(
         zip((case.context for case in captions), bench.text_vectors([case.context for case in captions]), strict=True)
     )
     for case in photos + captions:
-        reader, picture = handle.sense_reader().of(case.word), [pictures.encode_picture(case.image)[1]]
+        reader, picture = resources.context().senses.of(case.word), [pictures.encode_picture(case.image)[1]]
         inventory = reader.inventory
         sides = [(picture, ""), ([], case.context), (picture, case.context)] if case.context else [(picture, "")]
         for seen, context in sides:
             columns = (
                 inventory.traits
                 | {"thing": 0, "subject": 0}
-                | reader.query_evidence(seen, context, vectors.get(context))
+                | reader.query_features(seen, context, vectors.get(context))
             )
             design = np.stack([np.broadcast_to(columns.get(name, 0), (1, len(inventory)))[0] for name in NAMES], axis=1)
             designs.append((design, inventory.names.index(case.sense), 1 / len(sides)))

@@ -14,7 +14,7 @@ from common import Row, Workbench, made_up_word
 from sightword import Index
 from sightword.evaluation import read_qrels
 from sightword_engine import wordnet
-from sightword_engine.analysis import content_terms, content_words
+from sightword_engine.text.analysis import content_terms, content_words
 
 Asked = tuple[str, set[str]]  # a text or the path of a picture, and the ids of the relevant documents
 PLACES = [
@@ -40,7 +40,7 @@ class Task:
     index: Index
     queries: list[Asked]
     weight: float = 1
-    cue: str = "text"
+    kind: str = "text"
     bare_only: bool = False  # whether only the documents without text are judged
 
 

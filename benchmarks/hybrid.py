@@ -60,7 +60,7 @@ def beside_lancedb(bench: Workbench) -> None:
 
 
 def _rows(index: Index) -> Iterator[Any]:
-    for segment in (part.segment for part in index._handle.searcher().generation.parts):
+    for segment in (part.segment for part in index.resources.context().snapshot.parts):
         for span in chunks(len(segment), 50_000):
             rows = range(len(segment))[span]
             own = [

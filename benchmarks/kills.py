@@ -29,9 +29,9 @@ INDEXER = """
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with Ctrl-C ignored
 from sightword.__main__ import main
-from sightword_indexer import sync
+from sightword_indexer.sync import run
 import sightword_engine.encoders.classic, skimage.segmentation, skimage.color, faiss, whoosh.index
-sync.COMMIT_SECONDS, sync.PUBLISH_SECONDS, sync.PUBLISH_SHARE = 0.03, 0.1, 1
+run.COMMIT_SECONDS, run.PUBLISH_SECONDS, run.PUBLISH_SHARE = 0.03, 0.1, 1
 print(flush=True)
 main()
 """

@@ -21,9 +21,9 @@ from sightword.evaluation import (
     read_gold_tags,
     read_words,
 )
-from sightword_engine.analysis import content_terms, terms
-from sightword_engine.models.vocabulary import Vocabulary
-from sightword_indexer import teaching
+from sightword_engine.models.tagger.vocabulary import Vocabulary
+from sightword_engine.text.analysis import content_terms, terms
+from sightword_indexer.train import word_models
 
 COLOURS = "red blue green yellow white black orange pink brown purple"
 OBJECTS = "dog snow water ball grass bike beach horse boat rock pool car trees"
@@ -130,7 +130,7 @@ def captions(bench: Workbench) -> None:
     queries = dict(list(queries.items())[::2])
     variants: dict[str, AbstractContextManager[object]] = {
         "default": nullcontext(),
-        "no pruning": mock.patch.object(teaching, "PREDICTABLE", 0),
+        "no pruning": mock.patch.object(word_models, "PREDICTABLE", 0),
         "no adjectives": mock.patch.object(Vocabulary, "bindings", lambda *_: []),
     }
     for name, variant in variants.items():

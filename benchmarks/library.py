@@ -31,7 +31,7 @@ def filled(bench: Workbench, size: int) -> Index:
     """An index with its documents and their encodings. It is searchable after `learn`."""
     index = Index(bench.folder / f"library-{size}")
     if len(index) < size:
-        with index._handle.writer() as writer:
+        with index.resources.writer() as writer:
             for records, packed in _documents(bench, size):
                 writer.publisher.encodings.put(packed)
                 for record in records:
@@ -56,8 +56,8 @@ def _documents(bench: Workbench, size: int) -> Iterator[tuple[list[Record], dict
         [row["text"] for row in paired] + further[::15][:FURTHER_CAPTIONS],
         re.findall(r"[a-z]{4,}", " ".join(further)),
     )
-    handle = bench.index("originals", ({"image": photo} for photo in photos))._handle
-    pictures = [handle.encode_picture(photo)[1] for photo in photos]
+    resources = bench.index("originals", ({"image": photo} for photo in photos)).resources
+    pictures = [resources.encode_picture(photo)[1] for photo in photos]
     real_pictures, real_texts = np.array([one.vector for one in pictures], "f4"), np.array(bench.text_vectors(captions))
     rng = np.random.default_rng(size)
 

@@ -17,9 +17,9 @@ from sightword_engine.encoders.base import Encoder
 from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.prepare import prepare
 from sightword_engine.encoders.siglip.runtime import Siglip
-from sightword_engine.parallel import in_parallel
-from sightword_engine.pictures import PictureData
-from sightword_engine.reporting import Reporter
+from sightword_engine.io.pictures import PictureData
+from sightword_engine.system.parallel import in_parallel
+from sightword_engine.system.reporting import Reporter
 
 MEASURE = "nDCG@10"
 

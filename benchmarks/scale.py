@@ -12,7 +12,7 @@ import library
 import serving
 from common import Workbench, report
 from sightword import Document, Index
-from sightword_query import proposing
+from sightword_query.retrieval import scan
 from timing import SIGHTWORD, Command, calls_in_turn, commands_in_turn, timed_with_children
 
 WARM_UP, TIMED, CHECKED = 300, 500, 60  # queries
@@ -34,7 +34,7 @@ def warm(bench: Workbench) -> None:
     for size in bench.sizes:
         with library.built(bench, size) as index:
             calls: dict[str, Callable[[str], object]] = {
-                "encoder": index._handle.encoder(bulk=False).text,
+                "encoder": index.resources.encoder(single_threaded=False).text,
                 "search": index.search,
             }
             calls_in_turn(calls, texts[:WARM_UP])
@@ -118,7 +118,7 @@ def overlap(bench: Workbench) -> None:
 def recall(index: Index, texts: list[str], where: dict[str, Any]) -> float:
     """The mean share of the hits that score as high as the true tenth."""
     found = [index.search(text, where=where, senses=False) for text in texts]
-    with mock.patch.object(proposing, "FEW_ALLOWED", len(index)):
+    with mock.patch.object(scan, "FEW_ALLOWED", len(index)):
         exact = [[hit.score for hit in index.search(text, where=where, senses=False)] for text in texts]
     return mean(
         sum(hit.score >= scores[-1] - 1e-6 for hit in hits) / len(scores) if scores else not hits

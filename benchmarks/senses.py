@@ -16,7 +16,7 @@ from common import Row, Workbench, report
 from sightword import Index
 from sightword.evaluation import GoldSense, evaluate_senses
 from sightword_engine import wordnet
-from sightword_engine.files import cache_folder
+from sightword_engine.io.files import cache_folder
 from sightword_query.senses.inventory import noun_senses
 
 # The nouns have 2 to 9 senses, two or more of them physical; up to three captions each were drawn at random.

@@ -22,7 +22,7 @@ from urllib.parse import quote
 
 from common import read_jsonl, report
 from sightword import Index
-from sightword_engine.parallel import in_parallel
+from sightword_engine.system.parallel import in_parallel
 from timing import SIGHTWORD
 
 CLIENTS = 32
@@ -115,7 +115,7 @@ async def throughput(server: Server, index: Index, texts: list[str]) -> None:
 
     async def seconds(batch: list[str]) -> tuple[float, float]:
         start, waiting = time.perf_counter(), iter(batch)
-        list(in_parallel(index._handle.encoder(bulk=True).text, batch))
+        list(in_parallel(index.resources.encoder(single_threaded=True).text, batch))
         middle = time.perf_counter()
         await asyncio.gather(*(client(waiting) for _ in range(CLIENTS)))
         return middle - start, time.perf_counter() - middle

@@ -14,9 +14,9 @@ from sightword import Index
 from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.prepare import prepare
 from sightword_engine.encoders.siglip.runtime import Siglip
-from sightword_engine.parallel import in_parallel
-from sightword_engine.pictures import PictureData
-from sightword_engine.reporting import Reporter
+from sightword_engine.io.pictures import PictureData
+from sightword_engine.system.parallel import in_parallel
+from sightword_engine.system.reporting import Reporter
 from timing import SIGHTWORD, commands_in_turn, timed
 
 COLD_RUNS = 9

@@ -3,8 +3,8 @@
 from typing import Any
 
 from sightword.index import Index
-from sightword.rows import hit_row
-from sightword_query.hits import Hit
+from sightword.render.rows import hit_row
+from sightword_query.results.hits import Hit
 
 try:
     from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun

@@ -2,7 +2,7 @@
 
 import warnings
 
-from sightword_engine import telemetry
+from sightword_engine.system import telemetry
 
 # Every process of ours comes through here before it imports a dependency, a cluster's workers too.
 telemetry.switch_off()

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from sightword_engine.analysis import words
 from sightword_engine.arrays import Array, unit
 from sightword_engine.encoders.base import COLOURS, LOOK, PictureEncoding
+from sightword_engine.text.analysis import words
 
 SAME_PICTURE = 0.89  # the cosine of the two vectors
 SAME_LOOK, SAME_COLOURS = 0.8, 0.9  # place by place

@@ -1,1 +1,1 @@
-"""The write path: sources, documents, encodings, trained models, a published generation."""
+"""The write path: sources, documents, encodings, trained models, a published snapshot."""

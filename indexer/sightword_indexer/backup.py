@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sightword_engine.errors import SightwordError
-from sightword_engine.store import catalog, encodings, generation, previews
+from sightword_engine.store import catalog, encodings, previews, snapshot
 from sightword_engine.store.database import copy_at_once, copy_rows
 
 SETTINGS = ("fusion.json", "token")  # the tuned weights, and the server's token
@@ -27,7 +27,7 @@ def back_up(index: Path, target: Path, finish: Callable[[Path], object]) -> None
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent) as scratch:
         (draft := Path(scratch) / "index").mkdir(mode=0o700)
-        _copy_derived(index / generation.FOLDER, draft / generation.FOLDER)
+        _copy_derived(index / snapshot.FOLDER, draft / snapshot.FOLDER)
         copy_at_once(index / catalog.FILE, draft / catalog.FILE)
         for name in (encodings.FILE, previews.FILE):
             if (index / name).exists() and not copy_rows(index / name, draft / name):
@@ -45,5 +45,5 @@ def _copy_derived(source: Path, target: Path) -> None:
     """If a writer sweeps a file away meanwhile, the copy's search files are made anew."""
     target.mkdir(mode=0o700)
     with suppress(FileNotFoundError):
-        for path in [source / generation.CURRENT, *source.glob("*.safetensors")]:
+        for path in [source / snapshot.CURRENT, *source.glob("*.safetensors")]:
             shutil.copy(path, target)

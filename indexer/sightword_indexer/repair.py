@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from sightword_engine.errors import SightwordError, UnreadableError
-from sightword_engine.parallel import in_parallel
-from sightword_engine.pictures import PictureData
-from sightword_engine.store import catalog, encodings, generation, previews
+from sightword_engine.io.pictures import PictureData
+from sightword_engine.store import catalog, encodings, previews, snapshot
 from sightword_engine.store.database import copy_rows, damage
 from sightword_engine.store.records import Record
+from sightword_engine.system.parallel import in_parallel
 from sightword_indexer.writer import Writer
 
 
@@ -49,7 +49,7 @@ def repair(writer: Writer, *, force: bool) -> list[str]:
     findings = [f"{unreadable:,} documents were damaged in the catalog. Sync or add them again"] * bool(unreadable)
     findings += [*_check_previews(writer), *_check_encodings(writer, force=force)]
     writer.catalog.commit()
-    derived = generation.damage(writer.publisher.folder) or ([] if findings else list(_disagreements(writer)))
+    derived = snapshot.damage(writer.publisher.folder) or ([] if findings else list(_disagreements(writer)))
     if findings or derived:
         writer.publisher.refit()
     else:
@@ -107,12 +107,12 @@ def _check_encodings(writer: Writer, *, force: bool) -> Iterator[str]:
 
 def _disagreements(writer: Writer) -> Iterator[str]:
     """Between the catalog and derived files that are whole in themselves."""
-    with suppress(generation.OtherLayoutError):
-        current, revisions = generation.load(writer.publisher.folder), writer.catalog.revisions()
+    with suppress(snapshot.OtherLayoutError):
+        current, revisions = snapshot.load(writer.publisher.folder), writer.catalog.revisions()
         published = {
             int(part.segment.revisions[row]): (part.segment, row)
             for part in current.parts
-            for row in np.flatnonzero(part.alive).tolist()
+            for row in np.flatnonzero(part.live).tolist()
         }
         differing = len(published.keys() ^ set(revisions.tolist()))
         for revision, record in zip(revisions.tolist(), writer.catalog.records(revisions), strict=True):

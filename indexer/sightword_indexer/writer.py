@@ -12,11 +12,9 @@ from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.base import Encoder
 from sightword_engine.errors import SightwordError, UnreadableError
-from sightword_engine.parallel import in_parallel
-from sightword_engine.reporting import Reporter
-from sightword_engine.rows import Rows
+from sightword_engine.io.rows import Rows
 from sightword_engine.store import catalog as catalogs
-from sightword_engine.store import generation
+from sightword_engine.store import snapshot
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.lock import HOLDER, LOCK, write_lock
@@ -24,12 +22,14 @@ from sightword_engine.store.migrations import migrate
 from sightword_engine.store.previews import Previews
 from sightword_engine.store.records import Record
 from sightword_engine.store.sources import ADDED, Source
-from sightword_indexer import relocating
-from sightword_indexer.encoding import DocumentEncoder
-from sightword_indexer.jobs import Jobs
+from sightword_engine.system.parallel import in_parallel
+from sightword_engine.system.reporting import Reporter
+from sightword_indexer.build.publishing import REFIT_SHARE, Publisher
+from sightword_indexer.encode.documents import DocumentEncoder
+from sightword_indexer.encode.jobs import Jobs
 from sightword_indexer.marks import exchange, removing, tagging
-from sightword_indexer.publishing import REFIT_SHARE, Publisher
 from sightword_indexer.sources import source_at
+from sightword_indexer.sync import relocating
 from sightword_indexer.validation import checked
 
 QUICK_REFIT = 200  # documents: so few are refitted in about the time that one takes to encode
@@ -209,7 +209,7 @@ def open_writer(
         stack.enter_context(write_lock(folder, reporter, wait=wait))
         if not (folder / catalogs.FILE).exists():
             wordnet.prepared(reporter, download=False)
-            generation.publish(folder, generation.Contents(choice.key))
+            snapshot.publish(folder, snapshot.Contents(choice.key))
             Encodings(folder, choice.key, create=True).close()
             Catalog.create(folder, choice)
         migrate(folder)

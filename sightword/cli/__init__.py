@@ -11,7 +11,7 @@ import typer
 
 from sightword.cli import accuracy, demo, evaluating, searching, serving, tagging, upkeep, words
 from sightword_engine.errors import SightwordError
-from sightword_engine.reporting import printable
+from sightword_engine.system.reporting import printable
 
 app = typer.Typer(
     help="Search pictures and text with words, pictures or both. Start with: sightword demo",

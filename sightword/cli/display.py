@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TextIO
 
 from sightword.cli import inline
-from sightword.rows import picture_file
-from sightword.thumbnails import picture_of
-from sightword_engine.reporting import printable
-from sightword_query.explaining import Explanation
-from sightword_query.hits import Hit, Hits
-from sightword_query.pointing import highlights
+from sightword.render.rows import picture_file
+from sightword.render.thumbnails import picture_of
+from sightword_engine.system.reporting import printable
+from sightword_query.results.explain import Explanation
+from sightword_query.results.hits import Hit, Hits
+from sightword_query.results.snippets import highlights
 
 NO_BYTES = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # NUL, or half a character that stands for no byte
 INDENT = " " * 7
@@ -62,7 +62,7 @@ def print_paths(hits: list[Hit], *, null: bool) -> None:
 
 def write_sheet(hits: Hits, explanations: Sequence[Explanation | None], query: str, path: Path) -> None:
     """A contact sheet, in a file or on stdout."""
-    from sightword import sheet
+    from sightword.render import sheet
 
     page = sheet.contact_sheet(hits, explanations, query)
     if str(path) == "-":
@@ -112,13 +112,13 @@ def _brief(gloss: str) -> str:
 
 def _snippet(hit: Hit, width: int) -> str:
     """One line. In a terminal, the query's words are bold."""
-    title, cues = hit.document.title, hit.context.wanted
+    title, clauses = hit.document.title, hit.search.wanted
     text = printable(" ".join(hit.passage.removeprefix(title).strip().replace("\n", " · ").split()))
-    first = next((start for start, _ in highlights(text, cues)), 0)
+    first = next((start for start, _ in highlights(text, clauses)), 0)
     if first > width - len(title) - LEAD_IN and (cut := text.find(" ", max(first - LEAD_IN, 0), first)) > 0:
         text = f"… {text[cut:].lstrip(' ·')}"
     text = " · ".join(filter(None, [printable(" ".join(title.split())), text]))
     line = "".join(textwrap.wrap(text, width, max_lines=1, placeholder=" …"))
-    for start, stop in reversed(highlights(line, cues)) if sys.stdout.isatty() and not os.getenv("NO_COLOR") else ():
+    for start, stop in reversed(highlights(line, clauses)) if sys.stdout.isatty() and not os.getenv("NO_COLOR") else ():
         line = f"{line[:start]}\x1b[1m{line[start:stop]}\x1b[22m{line[stop:]}"
     return line

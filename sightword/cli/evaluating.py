@@ -21,7 +21,7 @@ from sightword.cli.options import (
     refuse_together,
 )
 from sightword.defaults import DEPTH, MEASURES, WORST
-from sightword_engine.reporting import printable
+from sightword_engine.system.reporting import printable
 
 Queries = Annotated[Path | None, typer.Argument(metavar="[QUERIES]", help="Rows with id, and text, image or both.")]
 Judgements = Annotated[Path | None, typer.Argument(metavar="[QRELS]", help="Judgements, in TREC or BEIR form.")]

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from sightword.thumbnails import thumbnail
+from sightword.render.thumbnails import thumbnail
 
 if TYPE_CHECKING:
-    from sightword_engine.pictures import PictureData
+    from sightword_engine.io.pictures import PictureData
 
 SIDE = 256  # pixels
 ROWS = 7  # of text

@@ -1,17 +1,15 @@
 """Options that several commands share."""
 
 import json
-import re
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sightword.index import Index
-from sightword_query.fusion import SIGNALS
-from sightword_query.options import Range
-from sightword_query.syntax import typed_value
+from sightword_engine.errors import SightwordError
+from sightword_query.request import syntax
+from sightword_query.request.options import OPTIONS
 
 IndexFolder = Annotated[
     Path | None,
@@ -24,19 +22,27 @@ EncoderName = Annotated[
         "--encoder", metavar="NAME", help="siglip2 (the default), classic, or a SigLIP model's hub name or folder."
     ),
 ]
-Top = Annotated[int, typer.Option("--top", "-n", min=1, metavar="N", help="How many hits.")]
-Where = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--where", metavar="FIELD=VALUE", help="Or FIELD>=VALUE, or FIELD=LOW..HIGH. Repeat a field for any of."
-    ),
-]
-Only = Annotated[
-    str | None,
-    typer.Option(
-        "--only", metavar="SIGNAL", help=f"Use one of: {', '.join(SIGNALS)}.", autocompletion=lambda: list(SIGNALS)
-    ),
-]
+
+
+def declared(name: str) -> Any:
+    """One of the options of a search, as the type of a command's parameter."""
+    option = OPTIONS[name]
+    kind = {bool: bool, int: int, tuple: list[str] | None, dict: list[str] | None}.get(type(option.default), str | None)
+    about = option.help + f" One of: {', '.join(option.choices)}." * bool(option.choices)
+    choices = (lambda: list(option.choices)) if option.choices else None
+    least = option.least if kind is int else None
+    flags = typer.Option(
+        *option.flags.split(), metavar=option.metavar or None, help=about, autocompletion=choices, min=least
+    )
+    return Annotated[kind, flags]
+
+
+if TYPE_CHECKING:
+    Top = int
+    Where = list[str] | None
+    Only = str | None
+else:
+    Top, Where, Only = map(declared, ("top", "where", "only"))
 
 
 def open_index(
@@ -67,20 +73,11 @@ def parse_pairs(given: list[str] | None, option: str, example: str) -> dict[str,
 
 
 def parse_where(conditions: list[str] | None) -> dict[str, list[Any]]:
-    """`--where` options as a filter. A field's comparisons make one range."""
-    where: dict[str, list[Any]] = {}
-    ranges: dict[str, Range] = {}
-    for condition in conditions or []:
-        if compared := re.fullmatch(r"([^=<>]+)([<>]=?\s*[^=\s].*)", condition):
-            name, bounds = compared[1].strip().casefold(), asdict(typed_value(compared[2]))
-            given, earlier = {end: at for end, at in bounds.items() if at}, ranges.get(name, Range())
-            if any(getattr(earlier, end) for end in given):
-                raise typer.BadParameter(f"'{name}' has that bound twice; keep one", param_hint="--where")
-            ranges[name] = replace(earlier, **given)
-        else:
-            ((name, (value,)),) = parse_pairs([condition], "--where", "year=2021").items()
-            where.setdefault(name, []).extend({value, value if value[:1] in "<>" else typed_value(value)})
-    return where | {name: [*where.get(name, []), within] for name, within in ranges.items()}
+    """`--where` options as a filter."""
+    try:
+        return syntax.parse_where(conditions or ())
+    except SightwordError as error:
+        raise typer.BadParameter(str(error), param_hint="--where") from error
 
 
 def refuse_together(given: dict[str, Any]) -> None:

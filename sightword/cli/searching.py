@@ -13,21 +13,20 @@ from sightword.cli.options import (
     AsJson,
     EncoderName,
     IndexFolder,
-    Top,
     is_given,
     open_index,
     print_json,
     refuse_together,
 )
-from sightword.cli.query import Shared, weighted, with_shared
+from sightword.cli.query import weighted, with_options
 from sightword.defaults import DEPTH
 from sightword.index import Index
-from sightword.rows import explanation_row, hit_row
-from sightword_engine.reporting import printable
-from sightword_query.options import Query
+from sightword.render.rows import explanation_row, hit_row
+from sightword_engine.system.reporting import printable
+from sightword_query.request.options import OPTIONS, PAGING
+from sightword_query.request.query import Query
 
 QueriesFile = Annotated[Path, typer.Argument(metavar="QUERIES", help="JSON Lines with id, and text, image or both.")]
-Itself = typer.Option("--self/--no-self", help="Let the query's own pictures, and marked documents, be hits.")
 OPTION = re.compile(r"--([\w-]+(=.*)?)?|-[0h]*(n-?\d*)?|-[a-zA-Z]", re.DOTALL)
 
 
@@ -48,21 +47,17 @@ class SearchCommand(TyperCommand):
         return super().parse_args(ctx, [" " * is_text + one for one, is_text in zip(args, are_text, strict=True)])
 
 
-@with_shared
+@with_options(OPTIONS)
 def search(
     *,
     context: typer.Context,
     text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to look for.")] = None,
     image: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Look for things like this picture.")] = None,
     within: Annotated[Path | None, typer.Option("--in", metavar="FOLDER", help="Sync and search this folder.")] = None,
-    top: Top = 10,
     page: Annotated[int, typer.Option(min=1, metavar="N", help="Show this page of hits.")] = 1,
-    sort: Annotated[str | None, typer.Option(metavar="FIELD", help="Order by a field; -FIELD for descending.")] = None,
-    shared: Shared,
+    options: dict[str, Any],
     literal: Annotated[bool, _flag("--literal", help="Take the text as it is, without syntax.")] = False,
     everything: Annotated[bool, _flag("--all", help="Show weak hits and near-duplicates too.")] = False,
-    itself: Annotated[bool, Itself] = False,
-    group: Annotated[bool, _flag("--group", help="Group the hits by sense.")] = False,
     explain: Annotated[bool, _flag("--explain", help="Say why each hit was found.")] = False,
     thumbnails: Annotated[bool | None, _flag("--thumbnails/--no-thumbnails", help="Show the pictures.")] = None,
     paths: Annotated[bool, _flag("--paths", help="Print only the path of each hit.")] = False,
@@ -90,21 +85,16 @@ def search(
     refuse_together({**bare, "--explain": explain})
     refuse_together({"--in": within, "--index": is_given(context, "folder")})
     index = Index.of_folder(within, encoder=encoder, progress=True) if within else open_index(folder, encoder)
-    typed = " ".join(word.strip() for word in text or shared.phrase or shared.annotated or ())
-    has_others = image or shared.plus or shared.avoid or shared.like or shared.unlike
+    typed = " ".join(word.strip() for word in text or options["phrases"] or options["annotated"] or ())
+    has_others = image or any(options[name] for name in ("plus", "avoid", "like", "unlike"))
     words, weight = weighted(typed) if text and has_others and not literal else (typed, 1.0)
-    options = shared.keywords()
     options["plus"] += [Query(None, *weighted(picture)) for picture in image or ()]
     hits = index.search(
         Query(words if typed or text else None, weight=weight),
-        top=top,
-        offset=(page - 1) * top,
-        sort=sort,
+        offset=(page - 1) * options["top"],
         syntax=bool(text) and not literal,
         cutoff=not everything,
         fold=not (everything or as_json or paths or null),
-        include_examples=itself,
-        group=group,
         **options,
     )
     explanations = [index.explain(hit) if explain else None for hit in hits]
@@ -117,17 +107,15 @@ def search(
     elif paths or null:
         display.print_paths(hits, null=null)
     else:
-        display.print_hits(hits, explanations, grouped=group, thumbnails=thumbnails, field=sort)
+        display.print_hits(hits, explanations, grouped=options["group"], thumbnails=thumbnails, field=options["sort"])
     display.print_notes(hits)
 
 
-@with_shared
+@with_options([name for name in OPTIONS if name not in PAGING], top=DEPTH, include_examples=True)
 def run(
     *,
     queries: QueriesFile,
-    top: Top = DEPTH,
-    shared: Shared,
-    itself: Annotated[bool, Itself] = True,
+    options: dict[str, Any],
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
@@ -138,7 +126,7 @@ def run(
     from sightword import evaluation
 
     asked = evaluation.read_queries(queries)
-    found = open_index(folder).search_many(asked.values(), top, include_examples=itself, **shared.keywords())
+    found = open_index(folder).search_many(asked.values(), **options)
     for id, hits in zip(asked, found, strict=True):
         if as_json:
             for rank, hit in enumerate(hits, 1):

@@ -9,7 +9,7 @@ import typer
 from sightword.cli.options import IndexFolder, open_index, print_json
 from sightword.index import Index
 from sightword_engine.errors import SightwordError
-from sightword_engine.reporting import printable
+from sightword_engine.system.reporting import printable
 
 
 def tag(

@@ -9,8 +9,8 @@ import typer
 from sightword.cli.options import AsJson, EncoderName, IndexFolder, open_index, parse_pairs, print_json
 from sightword.index import Index
 from sightword_engine.errors import SightwordError
-from sightword_engine.reporting import printable
 from sightword_engine.store.reports import SyncReport
+from sightword_engine.system.reporting import printable
 
 
 def index(

@@ -12,20 +12,20 @@ import typer
 
 from sightword.cli.options import AsJson, IndexFolder, open_index, print_json
 from sightword.index import Index
-from sightword.rows import regions_row
-from sightword.thumbnails import unchanged
-from sightword.words import ANNOTATION_SIGNALS, NOTHING_TAUGHT
+from sightword.render.rows import regions_row
+from sightword.render.thumbnails import unchanged
 from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.errors import SightwordError, storage_errors
-from sightword_engine.reporting import printable
-from sightword_engine.store.segment import id_term
-from sightword_query.annotation import Region, Word
-from sightword_query.dictionary import Example
+from sightword_engine.store.segments.segment import id_term
+from sightword_engine.system.reporting import printable
+from sightword_query.annotation.annotate import Region, Word
+from sightword_query.annotation.annotators import ANNOTATION_SIGNALS
+from sightword_query.annotation.dictionary import NOTHING_TAUGHT, Example
 
 if TYPE_CHECKING:
     from PIL import Image
 
-    from sightword_engine.pictures import PictureData
+    from sightword_engine.io.pictures import PictureData
 
 
 class _Picture(NamedTuple):
@@ -101,7 +101,7 @@ def dictionary(
             examples_shown = ", ".join(example.id for example in term.examples[:3])
             print(printable(f"term {term.term:<5} {term.probability:6.1%}  {examples_shown}"))
     if sheet:
-        from sightword import drawing
+        from sightword.render import drawing
 
         _save(drawing.contact_sheet(terms, partial(_content, index)), sheet)
 
@@ -153,7 +153,7 @@ def _picture(index: Index, name: str, *, indexed: bool = False) -> _Picture:
 
 def _digests(index: Index, id: str) -> dict[ImageInput | None, str]:
     """Of a document's pictures."""
-    current = index._handle.searcher().generation
+    current = index.resources.context().snapshot
     records = (current.parts[part].segment.record(row) for part, row in current.holding(id_term(id)))
     return dict(pair for record in records for pair in zip(record.document.pictures, record.digests, strict=True))
 
@@ -167,8 +167,8 @@ def _listed(words: list[Word]) -> str:
 
 
 def _draw(picture: _Picture, regions: list[Region], id: str, folder: Path) -> None:
-    from sightword import drawing
-    from sightword_engine.pictures import PictureData
+    from sightword.render import drawing
+    from sightword_engine.io.pictures import PictureData
 
     if content := unchanged(picture.image, picture.digest) if picture.digest else PictureData(picture.image):
         _save(drawing.overlay(content, regions), _free_name(folder, Path(id).stem))

@@ -12,10 +12,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from sightword.index import Index
-from sightword.server import documents, pictures, searching, upkeep, words
 from sightword.server.backend import Backend
 from sightword.server.guard import Access, Guard
 from sightword.server.replies import Json, failure
+from sightword.server.routes import documents, pictures, searching, upkeep, words
 from sightword.server.routing import FORM
 from sightword.server.watching import keep_in_sync
 from sightword_engine.errors import SightwordError

@@ -15,12 +15,12 @@ from sightword.server.commands import give_way, run_command
 from sightword.server.guard import Access
 from sightword.server.replies import Json
 from sightword_engine.errors import SightwordError
-from sightword_engine.parallel import cores
-from sightword_engine.store.generation import Generation
 from sightword_engine.store.previews import Previews
 from sightword_engine.store.records import Record
-from sightword_engine.store.segment import id_term
+from sightword_engine.store.segments.segment import id_term
+from sightword_engine.store.snapshot import Snapshot
 from sightword_engine.store.sources import Source
+from sightword_engine.system.parallel import cores
 
 Result = TypeVar("Result")
 IDLE_SECONDS = 30  # without a write, after which the models may be fitted again
@@ -55,13 +55,13 @@ class Backend:
             return await self.writing.reply(work)
         finally:
             self._stop_learning()
-            if self.index._refit_deferred:
+            if self.index.resources.has_unlearned_writes:
                 self._learn_after(IDLE_SECONDS)
 
     async def start(self) -> None:
         """Take up the learning that an earlier process was stopped before."""
         with suppress(SightwordError):  # every request reports a missing or broken index
-            if (await self.reading.run(self.generation)).contents.changes:
+            if (await self.reading.run(self.snapshot)).contents.changes:
                 self._learn_after(0)
 
     def _learn_after(self, seconds: float) -> None:
@@ -84,20 +84,20 @@ class Backend:
         for pool in (self.searching, self.drawing, self.reading, self.writing):
             pool.shutdown(cancel_futures=True)
 
-    def generation(self) -> Generation:
+    def snapshot(self) -> Snapshot:
         """The newest. Unlike the catalog, it never waits for a writer."""
-        return self.index._handle.searcher().generation
+        return self.index.resources.context().snapshot
 
     def sources(self) -> list[Source]:
         """Every source that has been synced."""
-        if not self.index._handle.exists():
+        if not self.index.resources.exists():
             return []
-        with self.index._handle.catalog() as catalog:
+        with self.index.resources.catalog() as catalog:
             return catalog.known_sources()
 
     def record(self, id: str) -> Record:
         """The document with exactly this id."""
-        current = self.generation()
+        current = self.snapshot()
         for number, row in current.holding(id_term(id)):
             return current.parts[number].segment.record(row)
         raise HTTPException(404, f"There is no document '{id}'. Give an id that a search has shown.")

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse
 
 from sightword_engine.store.records import plain
-from sightword_query.annotation import Word
-from sightword_query.dictionary import Entry
-from sightword_query.hits import Choice, Sense
+from sightword_query.annotation.annotate import Word
+from sightword_query.annotation.dictionary import Entry
+from sightword_query.results.hits import Choice, Sense
 
 Box = tuple[float, float, float, float]
 BOX = "Left, top, right and bottom, in fractions of the picture."

@@ -4,12 +4,21 @@ import base64
 import json
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+    create_model,
+    model_validator,
+)
 
 from sightword.server import limits
-from sightword.words import ANNOTATION_SIGNALS
-from sightword_query.fusion import SIGNALS
-from sightword_query.options import KINDS, MAX_WEIGHT, as_list
+from sightword_query.annotation.annotators import ANNOTATION_SIGNALS
+from sightword_query.request.options import OPTIONS, Option
+from sightword_query.request.query import MAX_WEIGHT, as_list
 
 Item = TypeVar("Item")
 
@@ -72,51 +81,26 @@ class Part(Strict):
     weight: Weight = 1
 
 
-class Asking(Strict):
+def _declared(option: Option) -> tuple[Any, Any]:
+    """One of the options of a search, as a field."""
+    limits = {"ge": option.least, "le": option.most} if type(option.default) is int else {}
+    one = str if option.metavar == "ID" else Text | int if option.metavar == "DATE" else Text
+    many = Annotated[list[one], Field(max_length=option.most), BeforeValidator(as_list)]  # type: ignore[valid-type]
+    single = Annotated[str, _one_of(option.choices)] if option.choices else one
+    kind = {bool: bool, int: int, tuple: many, dict: many}.get(type(option.default), single | None)
+    return kind, Field(default=[] if kind is many else option.default, description=option.help, **limits)  # type: ignore[call-overload]
+
+
+PASSED_ON = OPTIONS.keys() - {"resolve_folders"}  # no request makes the server look at its disk
+_fields: Any = {name: _declared(option) for name, option in OPTIONS.items() if name in PASSED_ON}
+SearchOptions: Any = create_model("SearchOptions", __base__=Strict, **_fields)
+
+
+class UrlSearch(SearchOptions):  # type: ignore[misc]
     """What a URL can say as well as a body."""
 
     q: Text | None = None
     """The words to search for."""
-    top: int = Field(default=10, ge=1, le=limits.TOP)
-    """How many hits."""
-    offset: int = Field(default=0, ge=0, le=limits.OFFSET)
-    """Hits to pass over."""
-    like: Many[str] = []
-    """Ids of relevant documents."""
-    unlike: Many[str] = []
-    """Ids of irrelevant documents."""
-    include_examples: bool = False
-    """Let those documents, and the query's own pictures, be hits."""
-    syntax: bool = False
-    """Read "phrases", -word, field:value, AND, OR, NOT and wildcards."""
-    cutoff: bool = False
-    """Leave out the hits that match badly."""
-    fold: bool = False
-    """Put near-duplicates into the `duplicates` of one hit."""
-    sort: Text | None = None
-    """A field, or -field for descending. With no query, this lists the documents."""
-    tags: Few[Text] = []
-    """Keep documents that have each tag."""
-    phrases: Few[Text] = []
-    """Keep documents that have each phrase."""
-    annotated: Few[Text] = []
-    """Keep pictures that the models gave each of these words."""
-    folder: Few[Text] = []
-    """Keep documents whose recorded path is below any of these."""
-    kind: Annotated[str, _one_of(KINDS)] | None = None
-    """Keep one kind of document."""
-    since: Text | int | None = None
-    """Keep documents whose `date` is in this year, month or day, or later."""
-    until: Text | int | None = None
-    """Or earlier."""
-    only: Annotated[str, _one_of(SIGNALS)] | None = None
-    """Rank by this signal alone."""
-    sense: Text | None = None
-    """Take a word in this sense, such as bat.n.01."""
-    senses: bool = True
-    """False leaves senses alone."""
-    group: bool = False
-    """Sort the page by sense."""
     explain: bool = False
     """Give each hit an `explanation`."""
     suggest: bool = False
@@ -125,16 +109,7 @@ class Asking(Strict):
     """Give only each hit's id and score."""
 
 
-class UrlSearch(Asking):
-    where: Few[Text] = []
-    """Each is FIELD=VALUE, FIELD>=VALUE or FIELD=LOW..HIGH."""
-    plus: Few[Text] = []
-    """Further texts, all of which a hit must fit."""
-    avoid: Few[Text] = []
-    """Texts to keep away from."""
-
-
-class Search(Asking):
+class Search(UrlSearch):
     model_config = ConfigDict(json_schema_extra={"examples": [{"q": "a boat", "top": 3}]})
 
     image: Few[Picture] = []

@@ -17,7 +17,7 @@ from sightword.server.app import create_app
 from sightword.server.guard import is_loopback
 from sightword.server.tokens import kept_token
 from sightword_engine.errors import SightwordError
-from sightword_engine.reporting import printable
+from sightword_engine.system.reporting import printable
 
 SWITCH_SECONDS = 0.0005  # a search takes the interpreter back hundreds of times from a busy writer
 GRACE_SECONDS = 5
@@ -77,7 +77,7 @@ def run(
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
-    if index._refit_deferred:
+    if index.resources.has_unlearned_writes:
         print("Learning from the changes, if they call for it. They are saved, so Ctrl-C is safe.", file=sys.stderr)
 
 

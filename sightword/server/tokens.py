@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from sightword.index import Index
-from sightword_engine.files import replacing
-from sightword_engine.reporting import printable
+from sightword_engine.io.files import replacing
+from sightword_engine.system.reporting import printable
 
 FILE = "token"
 FORM = re.compile("[!-~]+")
@@ -39,7 +39,7 @@ def _read(path: Path) -> str | None:
 
 
 def _write(index: Index, path: Path, token: str) -> None:
-    if not index._handle.exists():
+    if not index.resources.exists():
         from sightword_indexer.writer import claim_folder
 
         claim_folder(index.path)

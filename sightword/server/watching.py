@@ -10,8 +10,8 @@ from watchfiles import Change, awatch
 from sightword.server.backend import Backend
 from sightword.server.commands import run_command
 from sightword_engine.errors import SightwordError
-from sightword_engine.reporting import Reporter
 from sightword_engine.store.sources import Source
+from sightword_engine.system.reporting import Reporter
 
 LOOK_SECONDS = 3  # between looks for sources that are new, dropped, or back on a mounted drive
 QUIET_MILLISECONDS, LONGEST_MILLISECONDS = 300, 5000  # changes are gathered until a pause, or for this long

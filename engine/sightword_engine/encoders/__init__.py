@@ -10,8 +10,8 @@ from sightword_engine.encoders.devices import require_device
 from sightword_engine.encoders.siglip import cache, hub
 from sightword_engine.encoders.siglip.runtime import CAREFUL, EXACT, HASTY, Siglip
 from sightword_engine.errors import SightwordError
-from sightword_engine.parallel import query_threads
-from sightword_engine.reporting import Reporter
+from sightword_engine.system.parallel import query_threads
+from sightword_engine.system.reporting import Reporter
 
 DEFAULT = "siglip2"
 FAST = "-fast"  # ends the key

@@ -9,7 +9,7 @@ from skimage.segmentation import slic
 
 from sightword_engine.arrays import Array, unit
 from sightword_engine.encoders.base import REGIONS, PictureEncoding
-from sightword_engine.parallel import cores
+from sightword_engine.system.parallel import cores
 
 SIDE = 112
 MAP_SIDE = 28

@@ -7,9 +7,9 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import Encoder
-from sightword_engine.files import cache_folder
-from sightword_engine.parallel import in_parallel
+from sightword_engine.io.files import cache_folder
 from sightword_engine.store.encodings import Encodings, pack_text, text_digest, unpack_text
+from sightword_engine.system.parallel import in_parallel
 
 
 def prompt_vectors(texts: list[str], encoder: Encoder, model_key: str) -> Array | None:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from sightword_engine.models.codebook import Codebook
-from sightword_engine.models.hubness import Hubness
-from sightword_engine.models.lsi import Lsi
-from sightword_engine.models.whitening import Whitening
-from sightword_engine.models.words import WordModels
+from sightword_engine.models.tagger.word_models import WordModels
+from sightword_engine.models.vectors.hubness import Hubness
+from sightword_engine.models.vectors.whitening import Whitening
+from sightword_engine.models.visual.codebook import Codebook
+from sightword_engine.models.westerveld.lsi import Lsi
 
 
 @dataclass(frozen=True)

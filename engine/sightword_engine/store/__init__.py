@@ -1,1 +1,1 @@
-"""The three layers of an index: catalog, encodings and derived generations."""
+"""The three layers of an index: catalog, encodings and derived snapshots."""

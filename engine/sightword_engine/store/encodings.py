@@ -31,7 +31,7 @@ def is_text(digest: str) -> bool:
     return digest.startswith("t")
 
 
-def lettering_digest(picture_digest: str) -> str:
+def ocr_text_digest(picture_digest: str) -> str:
     """Under which the text read from a picture is kept."""
     return f"ocr {picture_digest}"
 
@@ -122,13 +122,13 @@ class Encodings:
         """The encoding of an indexed picture."""
         return unpack_picture(self.required(digest))
 
-    def keep_lettering_of(self, picture_digests: Iterable[str]) -> None:
+    def keep_ocr_text_of(self, picture_digests: Iterable[str]) -> None:
         """Delete the text read from every other picture. It is the only readable text in this store."""
         stale = {
             key
             for (key,) in self._database.execute("SELECT key FROM encodings WHERE key >= x'ff00' AND length(key) = 18")
         }
-        stale.difference_update(map(self._key, map(lettering_digest, picture_digests)) if stale else ())
+        stale.difference_update(map(self._key, map(ocr_text_digest, picture_digests)) if stale else ())
         with self._database:
             self._database.executemany("DELETE FROM encodings WHERE key = ?", ([key] for key in stale))
 
@@ -139,5 +139,5 @@ class Encodings:
         return data
 
     def _key(self, digest: str) -> bytes:
-        mark = b"\xff\x00" if digest.startswith(lettering_digest("")) else b""
+        mark = b"\xff\x00" if digest.startswith(ocr_text_digest("")) else b""
         return mark + hashlib.blake2b(f"{self._model_key} {digest}".encode(), digest_size=16).digest()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sightword_engine.reporting import Reporter
+from sightword_engine.system.reporting import Reporter
 
 LOCK = "write.lock"
 HOLDER = "write.pid"

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 import numpy as np
 
 from sightword_engine.arrays import Array, joined_starts, starts_of
-from sightword_engine.files import replacing
+from sightword_engine.io.files import replacing
 
 Packed = TypeVar("Packed")
 DTYPES = {"I64": "<i8", "F64": "<f8", "I32": "<i4", "F32": "<f4", "U16": "<u2", "F16": "<f2"}

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from sightword_engine.analysis import apart, name_terms, terms
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
-from sightword_engine.passages import full_text
+from sightword_engine.text.analysis import apart, name_terms, terms
+from sightword_engine.text.passages import full_text
 
 CAPTION_CHARACTERS = 400  # a longer text is an article
 

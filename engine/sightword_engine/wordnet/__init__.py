@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sightword_engine.files import cache_folder
-from sightword_engine.reporting import Reporter
+from sightword_engine.io.files import cache_folder
+from sightword_engine.system.reporting import Reporter
 
 FILE = "wordnet-1.sqlite"  # the number rises with any change to the tables
 ENDINGS = {  # how each part of speech is inflected, as ending>replacement

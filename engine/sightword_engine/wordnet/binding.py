@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
-from sightword_engine.analysis import STOP_WORDS, fold
+from sightword_engine.text.analysis import STOP_WORDS, fold
 from sightword_engine.wordnet import WordNet
 
 GRAMMAR = "PHRASE: {<a>(<and>?<a>)*<n>+}"

@@ -18,7 +18,7 @@ import nltk
 from filelock import FileLock
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
-from sightword_engine.reporting import Reporter
+from sightword_engine.system.reporting import Reporter
 
 URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 DEBIAN_FOLDER = Path("/usr/share/wordnet")

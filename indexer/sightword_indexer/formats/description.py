@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sightword_engine.analysis import words
+from sightword_engine.text.analysis import words
 
 # What cameras and programs write when nobody has written anything.
 BOILERPLATE = re.compile(

@@ -7,8 +7,8 @@ from typing import Any
 from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
-from sightword_engine.files import decode_text
-from sightword_engine.pictures import PictureData
+from sightword_engine.io.files import decode_text
+from sightword_engine.io.pictures import PictureData
 from sightword_indexer.formats.description import Description, date_fields, place_fields
 from sightword_indexer.formats.xmp import read_xmp
 

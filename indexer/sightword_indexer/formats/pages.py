@@ -10,7 +10,7 @@ from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from sightword_engine.errors import UnreadableError
-from sightword_engine.files import extension, read_text
+from sightword_engine.io.files import extension, read_text
 from sightword_indexer.formats.description import date_fields
 from sightword_indexer.formats.front_matter import FrontMatter, split_front_matter
 

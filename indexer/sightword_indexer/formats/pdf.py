@@ -11,7 +11,7 @@ from PIL import Image
 
 from sightword_engine.documents import MAX_PICTURES, MAX_TEXT_BYTES, Document, ImageInput
 from sightword_engine.errors import UnreadableError, blamed_on
-from sightword_engine.files import read_bytes
+from sightword_engine.io.files import read_bytes
 from sightword_indexer.formats.description import Description
 
 MAX_PDF_BYTES = 512 << 20

@@ -7,7 +7,7 @@ from typing import Any
 
 from sightword_engine.documents import MAX_TEXT_BYTES
 from sightword_engine.errors import UnreadableError
-from sightword_engine.files import extension, read_bytes, read_text
+from sightword_engine.io.files import extension, read_bytes, read_text
 from sightword_indexer.formats.description import Description, date_fields, place_fields
 from sightword_indexer.formats.xmp import read_xmp
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sightword_engine.errors import SightwordError, UnreadableError
-from sightword_engine.rows import Row, Rows, read_rows, split_row
+from sightword_engine.io.rows import Row, Rows, read_rows, split_row
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.marks import Identity, Kind, Mark
 from sightword_engine.store.sources import Source

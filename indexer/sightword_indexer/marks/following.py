@@ -22,7 +22,7 @@ from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import is_text
 from sightword_engine.store.marks import Identity, Kind, Mark
 from sightword_engine.store.stamps import file_size, fingerprint, first_file, inode
-from sightword_indexer.encoding import DocumentEncoder
+from sightword_indexer.encode.documents import DocumentEncoder
 from sightword_indexer.marks.items import Item, indexed_copies, paired
 from sightword_indexer.marks.removing import keep_copies
 from sightword_indexer.sources.listing import Listing

@@ -8,15 +8,15 @@ from itertools import takewhile
 
 from sightword_engine.documents import Document
 from sightword_engine.errors import UnreadableError, blamed_on
-from sightword_engine.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension
+from sightword_engine.io.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension
+from sightword_engine.io.pictures import PictureData
 from sightword_engine.likeness import sketch
-from sightword_engine.passages import full_text
-from sightword_engine.pictures import PictureData
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import text_digest
 from sightword_engine.store.marks import Identity, Kind, Mark
 from sightword_engine.store.sources import ADDED, Source
 from sightword_engine.store.stamps import file_size, file_stamp, fingerprint, first_file, inode
+from sightword_engine.text.passages import full_text
 from sightword_indexer.sources.listing import Entry
 
 

@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NoReturn
 
-from sightword_engine.analysis import words
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.marks import Kind
+from sightword_engine.text.analysis import words
 from sightword_indexer.marks.items import Item
 
 MAX_NAME_CHARACTERS = 200

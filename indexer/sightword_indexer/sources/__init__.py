@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 
 from sightword_engine.errors import SightwordError, UnreadableError
-from sightword_engine.files import extension
+from sightword_engine.io.files import extension
 from sightword_engine.store.sources import Source, lies_in
 from sightword_engine.store.stamps import inode
 from sightword_indexer.sources import folder, manifest

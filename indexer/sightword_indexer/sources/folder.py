@@ -7,13 +7,13 @@ from importlib.util import find_spec
 
 from sightword_engine.documents import MAX_TEXT_BYTES, Document
 from sightword_engine.errors import SightwordError, UnreadableError, blamed_on
-from sightword_engine.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension, read_text
+from sightword_engine.io.files import PICTURE_EXTENSIONS, RAW_EXTENSIONS, extension, read_text
 from sightword_engine.store.stamps import file_stamp
 from sightword_indexer.formats.description import Description
 from sightword_indexer.sources import manifest
 from sightword_indexer.sources.linked import PAGES
 from sightword_indexer.sources.listing import Entry, Listing, Reading
-from sightword_indexer.sources.shots import SIDECARS, find_shots, read_shot
+from sightword_indexer.sources.photo_groups import SIDECARS, find_photo_groups, read_photo_group
 from sightword_indexer.sources.walk import walk
 
 TEXTS = {".txt", ".text", ".rst", ".pdf"}
@@ -61,21 +61,24 @@ def _list(listing: Listing, folders: Iterable[tuple[str, list[str]]]) -> None:
         for file in (file for file in METADATA_FILES if file in files):
             used.update([file] * _read_metadata(listing, folder + file, metadata))
             unreadable += [folder + file] * (len(listing.failures) > failures)
-        for shot in find_shots(files):
-            name, path = prefix + shot.picture, folder + shot.picture
+        for group in find_photo_groups(files):
+            name, path = prefix + group.picture, folder + group.picture
             if not reads_raw and extension(name) in RAW_EXTENSIONS:
                 listing.hints[NEEDS_RAW] = None
                 listing.unseen[name] = UnreadableError(path, NEEDS_RAW)
                 continue
             stamp, given = file_stamp(path), None
-            if shot.sidecars or metadata:
+            if group.sidecars or metadata:
                 row_stamp, given = metadata.get(path, ("", None))
-                stamp = " ".join([stamp, row_stamp, *(file_stamp(folder + file) for file in shot.sidecars)]).strip()
+                stamp = " ".join([stamp, row_stamp, *(file_stamp(folder + file) for file in group.sidecars)]).strip()
             entries[name] = Entry(
-                path, stamp, partial(read_shot, folder, shot, given), folder_names + shot.picture.rpartition(".")[0]
+                path,
+                stamp,
+                partial(read_photo_group, folder, group, given),
+                folder_names + group.picture.rpartition(".")[0],
             )
-            listing.pictures[name] = bool(shot.sidecars or given)
-            used.update([shot.picture], shot.companions, shot.sidecars)
+            listing.pictures[name] = bool(group.sidecars or given)
+            used.update([group.picture], group.companions, group.sidecars)
         for file in (file for file in files if file not in used):
             names = folder_names + file.rpartition(".")[0]
             if extension(file) in PAGES:

@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 from sightword_engine.documents import MAX_PICTURES, Document, ImageInput
 from sightword_engine.errors import UnreadableError, blamed_on
-from sightword_engine.passages import full_text
 from sightword_engine.store.stamps import file_stamp
+from sightword_engine.text.passages import full_text
 from sightword_indexer.sources.listing import Entry, Listing, Reading
 from sightword_indexer.validation import checked
 
@@ -118,7 +118,7 @@ def _read(path: str, files: dict[str, str]) -> Reading:
 
 def _embedded_words(path: str) -> str:
     """A picture keeps its own caption and keywords when it becomes part of a page."""
-    from sightword_engine.pictures import PictureData
+    from sightword_engine.io.pictures import PictureData
     from sightword_indexer.formats.embedded import read_embedded
 
     with suppress(UnreadableError), blamed_on(path):  # it is named when it is encoded

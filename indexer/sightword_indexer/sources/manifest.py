@@ -10,8 +10,8 @@ from typing import Any
 
 from sightword_engine.documents import Document
 from sightword_engine.errors import SightwordError, UnreadableError, blamed_on
-from sightword_engine.files import extension
-from sightword_engine.rows import TABLES, Row, read_rows, resolve_path, split_row
+from sightword_engine.io.files import extension
+from sightword_engine.io.rows import TABLES, Row, read_rows, resolve_path, split_row
 from sightword_engine.store.stamps import file_stamp
 from sightword_indexer.sources.listing import Entry, Listing, Reading
 from sightword_indexer.validation import checked, split_list

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 
 from sightword_engine.errors import UnreadableError
-from sightword_engine.files import extension
-from sightword_engine.store import catalog, generation
+from sightword_engine.io.files import extension
+from sightword_engine.store import catalog, snapshot
 from sightword_engine.store.sources import Source, lies_in, real_place
 from sightword_engine.store.stamps import inode
 from sightword_indexer.sources.excludes import Excludes, is_hidden, lies_hidden
@@ -55,7 +55,7 @@ class _Walk:
                 continue
             if prefix and not children:
                 self._listing.empty_folders.append(prefix)
-            if not (catalog.FILE in children and generation.FOLDER in children):  # an index
+            if not (catalog.FILE in children and snapshot.FOLDER in children):  # an index
                 yield prefix, [name for name in sorted(children) if self._is_read(prefix, real, children[name])]
         self._listing.state.excluded = self._excludes.named()
 

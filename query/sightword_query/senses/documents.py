@@ -1,62 +1,61 @@
-"""Documents of a generation, as the sense models read them."""
+"""Documents of a snapshot, as the sense models read them."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from sightword_engine.analysis import term_key, term_keys
 from sightword_engine.arrays import Array, expand, find, sample
-from sightword_engine.store.generation import Part, Place
 from sightword_engine.store.records import Record
-from sightword_query.blocks import Block, first_vectors
-from sightword_query.cues import Probe
-from sightword_query.evidence import Candidates
+from sightword_engine.store.snapshot import Address, Part
+from sightword_engine.text.analysis import term_key, term_keys
+from sightword_query.clauses import QueryVector
+from sightword_query.retrieval.candidates import Block, Candidates, first_vectors
 from sightword_query.senses import model
 from sightword_query.senses.inventory import Inventory
 
 
-def holding(parts: Sequence[Part], terms: Sequence[str], limit: int) -> list[Place]:
+def holding(parts: Sequence[Part], terms: Sequence[str], limit: int) -> list[Address]:
     """Up to `limit` documents whose text has every one of `terms`."""
-    places: list[Place] = []
+    addresses: list[Address] = []
     for number, part in enumerate(parts):
         rows = None
         for term in terms:
             own = part.segment.words.lookup(term_key(term))[0]
             rows = own if rows is None else np.intersect1d(rows, own, assume_unique=True)
         if rows is not None and len(rows):
-            rows = rows[part.alive[rows]] if part.gone else rows
-            places += [(number, row) for row in rows[sample(len(rows), limit)].tolist()]
-    return [places[chosen] for chosen in sample(len(places), limit)]
+            rows = rows[part.live[rows]] if part.deleted else rows
+            addresses += [(number, row) for row in rows[sample(len(rows), limit)].tolist()]
+    return [addresses[chosen] for chosen in sample(len(addresses), limit)]
 
 
 class Documents:
-    """One or more documents. Every array has a row for each, in the order of `places`."""
+    """One or more documents. Every array has a row for each, in the order of `addresses`."""
 
-    def __init__(self, parts: Sequence[Part], places: Sequence[Place]) -> None:
-        self._parts, self.places = parts, places
-        numbers, rows = np.array(places).T
+    def __init__(self, parts: Sequence[Part], addresses: Sequence[Address]) -> None:
+        self._parts, self.addresses = parts, addresses
+        numbers, rows = np.array(addresses).T
         own = {number: rows[numbers == number] for number in np.unique(numbers).tolist()}
         self._blocks = [Block(number, parts[number], some, np.zeros(len(some))) for number, some in own.items()]
-        self._candidates = Candidates(self._blocks, len(places))
+        self._candidates = Candidates(self._blocks, len(addresses))
         self._order = np.argsort(np.argsort(numbers, kind="stable"))
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.addresses)
 
     @cached_property
     def records(self) -> list[Record]:
         """The documents themselves."""
-        return [self._parts[number].segment.record(row) for number, row in self.places]
+        return [self._parts[number].segment.record(row) for number, row in self.addresses]
 
     def cosines(self, kind: str, directions: Iterable[Array | None]) -> Array:
         """The best cosine of each document's `pictures` or `passages` to each direction, or NaN."""
-        columns = [self._candidates.cosines(kind, None if one is None else Probe(one)) for one in directions]
+        columns = [self._candidates.cosines(kind, None if one is None else QueryVector(one)) for one in directions]
         return np.stack(columns, axis=1)[self._order]
 
     def first_vectors(self, kind: str) -> Array:
         """Each document's first picture or passage; zero if it has none."""
-        positions, found = first_vectors(self._parts, np.array(self.places), kind)
+        positions, found = first_vectors(self._parts, np.array(self.addresses), kind)
         vectors = np.zeros((len(self), found.shape[1]), "f4")
         vectors[positions] = found
         return vectors
@@ -72,9 +71,9 @@ class Documents:
             sums.append(np.bincount(postings.rows[entries], each, len(block.segment))[block.rows])
         return np.concatenate(sums)[self._order]
 
-    def evidence(self, inventory: Inventory) -> model.Evidence:
+    def features(self, inventory: Inventory) -> model.Features:
         """What each document's own pictures and text say."""
         pictures = self.cosines("pictures", (candidate.look for candidate in inventory.candidates))
         overlaps = np.stack([self.have(terms) for terms in inventory.telling_terms], axis=1)
-        texts = model.text_evidence(self.cosines("passages", inventory.text_directions), overlaps)
-        return model.picture_evidence(inventory, pictures) | texts
+        texts = model.text_features(self.cosines("passages", inventory.text_directions), overlaps)
+        return model.picture_features(inventory, pictures) | texts

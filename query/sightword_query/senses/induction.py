@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sightword_engine.analysis import STOP_WORDS, stem, terms, words
 from sightword_engine.arrays import Array, unit
+from sightword_engine.text.analysis import STOP_WORDS, stem, terms, words
 from sightword_query.senses.documents import Documents
 from sightword_query.senses.inventory import Candidate, Encode, Inventory
 
@@ -36,8 +36,8 @@ def likeness(documents: Documents, inventory: Inventory) -> Array:
         if pictured.any():
             across = pictures @ texts.T / CROSS_UNIT
             result = np.where(pictured[:, None], across, np.where(pictured, across.T, result))
-    elif (places := documents.first_vectors("latent")).size:  # the encoder reads no text
-        result = places @ places.T / LATENT_UNIT
+    elif (addresses := documents.first_vectors("latent")).size:  # the encoder reads no text
+        result = addresses @ addresses.T / LATENT_UNIT
     result = np.where(pictured[:, None] & pictured, (pictures @ pictures.T - PICTURE_USUAL) / PICTURE_UNIT, result)
     # The three measures differ in level, which alone would part the pictures from the texts.
     measures, apart = pictured[:, None].astype(int) + pictured, ~np.eye(len(documents), dtype=bool)

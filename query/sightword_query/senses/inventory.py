@@ -8,8 +8,8 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from sightword_engine.analysis import content_terms, stem, terms, words
 from sightword_engine.arrays import Array, unit
+from sightword_engine.text.analysis import content_terms, stem, terms, words
 from sightword_engine.wordnet import Synset, WordNet
 
 MAX_ENCODED = 8  # senses of one word that the encoder is asked about, which bounds the cost of its first use
@@ -35,7 +35,7 @@ class Candidate:
 
     @property
     def traits(self) -> dict[str, float]:
-        """What is known of it before any evidence."""
+        """What is known of it before any features."""
         synset = self.synset
         is_thing = not synset or (synset.physical and synset.category in THINGS)
         return {

@@ -20,24 +20,24 @@ PRIOR = ("log_count", "log_rank", "instance")
 PICTURE = ("thing", "subject", "picture", "translation")
 TEXT = ("text", "overlap", "compound")
 
-Evidence = dict[str, Array]  # columns of shape (cases, senses)
+Features = dict[str, Array]  # columns of shape (cases, senses)
 
 
-def picture_evidence(inventory: Inventory, cosines: Array) -> Evidence:
+def picture_features(inventory: Inventory, cosines: Array) -> Features:
     """From each case's cosine to each sense's look. NaN marks a case with no picture, or a sense with no look."""
     pictured = ~np.isnan(cosines).all(axis=1, keepdims=True)
     traits = {name: inventory.traits[name] * pictured for name in ("thing", "subject")}
     return traits | {"picture": 30 * _relative(cosines)}
 
 
-def text_evidence(cosines: Array, overlaps: Array) -> Evidence:
+def text_features(cosines: Array, overlaps: Array) -> Features:
     """From cosines to each sense's text direction, and the weight of the signature's terms that each case has."""
     return {"text": 10 * _relative(cosines), "overlap": np.log1p(overlaps)}
 
 
-def probabilities(inventory: Inventory, evidence: Evidence) -> Array:
-    """(cases, senses). With no evidence, one case: the prior."""
-    columns = {name: inventory.traits[name][None] for name in PRIOR} | evidence
+def probabilities(inventory: Inventory, features: Features) -> Array:
+    """(cases, senses). With no features, one case: the prior."""
+    columns = {name: inventory.traits[name][None] for name in PRIOR} | features
     return softmax(sum((weights()[name] * column for name, column in columns.items()), np.zeros((1, len(inventory)))))
 
 

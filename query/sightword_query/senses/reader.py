@@ -6,13 +6,13 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sightword_engine.analysis import content_terms, words
 from sightword_engine.arrays import Array, largest
 from sightword_engine.encoders.base import PictureEncoding
-from sightword_engine.store.generation import Generation, Place
+from sightword_engine.store.snapshot import Address, Snapshot
+from sightword_engine.text.analysis import content_terms, words
 from sightword_engine.wordnet import WordNet
-from sightword_query.hits import Sense
-from sightword_query.learned import taught_words
+from sightword_query.request.taught import taught_words
+from sightword_query.results.hits import Sense
 from sightword_query.senses import model
 from sightword_query.senses.documents import Documents, holding
 from sightword_query.senses.induction import with_induced_senses
@@ -24,51 +24,51 @@ REMEMBERED_WORDS = 256
 
 
 @dataclass(frozen=True)
-class Resources:
+class Knowledge:
     """What reading senses draws on."""
 
-    generation: Generation
+    snapshot: Snapshot
     wordnet: WordNet | None
     encode: Encode
     encodings_of: Callable[[list[str]], list[PictureEncoding]]
 
 
 class WordReader:
-    """Everything about one word in one generation. It is built on the word's first use, and then remembered."""
+    """Everything about one word in one snapshot. It is built on the word's first use, and then remembered."""
 
-    def __init__(self, word: str, wanted: str | None, resources: Resources) -> None:
-        self._resources, generation = resources, resources.generation
-        places = holding(generation.parts, content_terms(word), OCCURRENCES)
-        self.occurrences = Documents(generation.parts, places) if places else None
-        self.inventory = wordnet_inventory(word, resources.wordnet, resources.encode, wanted)
+    def __init__(self, word: str, wanted: str | None, knowledge: Knowledge) -> None:
+        self._knowledge, snapshot = knowledge, knowledge.snapshot
+        addresses = holding(snapshot.parts, content_terms(word), OCCURRENCES)
+        self.occurrences = Documents(snapshot.parts, addresses) if addresses else None
+        self.inventory = wordnet_inventory(word, knowledge.wordnet, knowledge.encode, wanted)
         if self.occurrences:
-            is_own_name = any(taught.is_own_name for taught in taught_words(word, generation.models.words))
+            is_own_name = any(taught.is_own_name for taught in taught_words(word, snapshot.models.words))
             self.inventory = with_induced_senses(
-                self.inventory, self.occurrences, resources.encode, is_own_name=is_own_name
+                self.inventory, self.occurrences, knowledge.encode, is_own_name=is_own_name
             )
-        self._translated: dict[Place, Array] = {}
+        self._translated: dict[Address, Array] = {}
 
-    def query_evidence(self, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> model.Evidence:
+    def query_features(self, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> model.Features:
         """What some pictures, and a context with its vector, say together: one case."""
-        inventory, evidence = self.inventory, {}
+        inventory, features = self.inventory, {}
         if pictures:
             mean = np.mean([picture.vector for picture in pictures], axis=0, dtype="f4")
-            evidence = model.picture_evidence(inventory, _cosines(mean, [one.look for one in inventory.candidates]))
+            features = model.picture_features(inventory, _cosines(mean, [one.look for one in inventory.candidates]))
             if self._translation:
-                evidence["translation"] = self._translation.evidence(pictures).mean(axis=0, keepdims=True)
+                features["translation"] = self._translation.features(pictures).mean(axis=0, keepdims=True)
         if context:
             own = set(content_terms(context))
             overlaps = np.array([[sum(telling.get(term, 0) for term in own) for telling in inventory.telling_terms]])
-            evidence |= model.text_evidence(_cosines(vector, inventory.text_directions), overlaps)
-            evidence["compound"] = named_by_compound(inventory, words(context), self._resources.wordnet)[None]
-        return evidence
+            features |= model.text_features(_cosines(vector, inventory.text_directions), overlaps)
+            features["compound"] = named_by_compound(inventory, words(context), self._knowledge.wordnet)[None]
+        return features
 
     def in_documents(self, documents: Documents) -> Array:
         """P(sense | word, document): (documents, senses). A document's own pictures decide what its text means."""
-        evidence = documents.evidence(self.inventory)
+        features = documents.features(self.inventory)
         if self._translation:
-            evidence["translation"] = self._translation_evidence(self._translation, documents)
-        return model.probabilities(self.inventory, evidence)
+            features["translation"] = self._translation_features(self._translation, documents)
+        return model.probabilities(self.inventory, features)
 
     def senses(self, probabilities: Array, examples: int = 0) -> list[Sense]:
         """Groups of senses, likeliest first, each under the name of its likeliest member."""
@@ -92,28 +92,28 @@ class WordReader:
 
     @cached_property
     def _translation(self) -> SenseTranslation | None:
-        own = self._resources
-        return SenseTranslation.fit(self.inventory, self.occurrences, own.generation, own.wordnet, own.encodings_of)
+        own = self._knowledge
+        return SenseTranslation.fit(self.inventory, self.occurrences, own.snapshot, own.wordnet, own.encodings_of)
 
-    def _translation_evidence(self, translation: SenseTranslation, documents: Documents) -> Array:
+    def _translation_features(self, translation: SenseTranslation, documents: Documents) -> Array:
         """For those of the word's occurrences that have a picture. It is worked out once for all of them."""
         if not self._translated and self.occurrences:
-            own = zip(self.occurrences.places, self.occurrences.records, strict=True)
-            digests = {place: record.digests[0] for place, record in own if record.digests}
+            own = zip(self.occurrences.addresses, self.occurrences.records, strict=True)
+            digests = {address: record.digests[0] for address, record in own if record.digests}
             if digests:
-                evidence = translation.evidence(self._resources.encodings_of(list(digests.values())))
-                self._translated = dict(zip(digests, evidence, strict=True))
+                features = translation.features(self._knowledge.encodings_of(list(digests.values())))
+                self._translated = dict(zip(digests, features, strict=True))
         nothing = np.zeros(len(self.inventory), "f4")
-        return np.stack([self._translated.get(place, nothing) for place in documents.places])
+        return np.stack([self._translated.get(address, nothing) for address in documents.addresses])
 
 
 class SenseReader:
-    """The readers of one generation's words. No cache refers back to it, which would keep that generation alive."""
+    """The readers of one snapshot's words. No cache refers back to it, which would keep that snapshot alive."""
 
-    def __init__(self, resources: Resources) -> None:
-        self.resources = resources
-        self._readers = lru_cache(REMEMBERED_WORDS)(lambda word, wanted: WordReader(word, wanted, resources))
-        self.wordnet_names = lru_cache(REMEMBERED_WORDS)(lambda word: _wordnet_names(word, resources.wordnet))
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.snapshot, self.wordnet = knowledge.snapshot, knowledge.wordnet
+        self._readers = lru_cache(REMEMBERED_WORDS)(lambda word, wanted: WordReader(word, wanted, knowledge))
+        self.wordnet_names = lru_cache(REMEMBERED_WORDS)(lambda word: _wordnet_names(word, knowledge.wordnet))
 
     def of(self, word: str, wanted: str | None = None) -> WordReader:
         """The word's reader, whose encoder has read the `wanted` sense too."""

@@ -1,19 +1,19 @@
-"""The translation model trained on senses (Barnard, section 5.1), where the collection gives evidence."""
+"""The translation model trained on senses (Barnard, section 5.1), where the collection gives features."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sightword_engine.analysis import content_terms
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import PictureEncoding
-from sightword_engine.models.codebook import Codebook
-from sightword_engine.models.pairs import Pairs
-from sightword_engine.models.pictures import Pictures
-from sightword_engine.models.translation import Translation
-from sightword_engine.models.words import blobs_of
-from sightword_engine.store.generation import Generation, Place
+from sightword_engine.models.barnard.translation import Translation
+from sightword_engine.models.tagger.pairs import Pairs
+from sightword_engine.models.tagger.word_models import blobs_of
+from sightword_engine.models.visual.codebook import Codebook
+from sightword_engine.models.visual.pictures import Pictures
+from sightword_engine.store.snapshot import Address, Snapshot
+from sightword_engine.text.analysis import content_terms
 from sightword_engine.wordnet import WordNet
 from sightword_query.senses import model
 from sightword_query.senses.documents import Documents, holding
@@ -39,7 +39,7 @@ class SenseTranslation:
         cls,
         inventory: Inventory,
         occurrences: Documents | None,
-        generation: Generation,
+        snapshot: Snapshot,
         wordnet: WordNet | None,
         encodings_of: Callable[[list[str]], list[PictureEncoding]],
     ) -> "SenseTranslation | None":
@@ -47,14 +47,14 @@ class SenseTranslation:
 
         None unless two senses have pictures, since one alone has nothing to be told from.
         """
-        parts, words, codebook = generation.parts, generation.models.words, generation.models.codebook
+        parts, words, codebook = snapshot.parts, snapshot.models.words, snapshot.models.codebook
         if not (words and codebook):
             return None
-        examples = [_named_otherwise(candidate, generation, wordnet) for candidate in inventory.candidates]
+        examples = [_named_otherwise(candidate, snapshot, wordnet) for candidate in inventory.candidates]
         if occurrences:
-            confident = model.probabilities(inventory, occurrences.evidence(inventory)) >= CONFIDENT
+            confident = model.probabilities(inventory, occurrences.features(inventory)) >= CONFIDENT
             for document, sense in zip(*np.nonzero(confident), strict=True):
-                examples[sense].append(occurrences.places[document])
+                examples[sense].append(occurrences.addresses[document])
         examples = [
             [(n, row) for n, row in dict.fromkeys(own) if parts[n].segment.kinds[row] == 3][:EXAMPLES_PER_SENSE]
             for own in examples
@@ -68,22 +68,22 @@ class SenseTranslation:
         blobs = blobs_of(Pictures.of(encodings_of(digests), codebook), codebook)
         return cls(senses, len(inventory), Translation.over(words.translation.concepts, blobs, pairs), codebook)
 
-    def evidence(self, pictures: Sequence[PictureEncoding]) -> Array:
+    def features(self, pictures: Sequence[PictureEncoding]) -> Array:
         """log P(s|w,B), centred; zero for a sense without examples: (pictures, senses)."""
         blobs = blobs_of(Pictures.of(pictures, self.codebook), self.codebook)
         logs = np.log(self.translation.picture_words(blobs) + FLOOR)
-        evidence = np.zeros((len(pictures), self.sense_count), "f4")
-        evidence[:, self.senses] = logs - logs.mean(axis=1, keepdims=True)
-        return evidence
+        features = np.zeros((len(pictures), self.sense_count), "f4")
+        features[:, self.senses] = logs - logs.mean(axis=1, keepdims=True)
+        return features
 
 
-def _named_otherwise(candidate: Candidate, generation: Generation, wordnet: WordNet | None) -> list[Place]:
+def _named_otherwise(candidate: Candidate, snapshot: Snapshot, wordnet: WordNet | None) -> list[Address]:
     if not (wordnet and candidate.synset):
         return []
     relatives = [candidate.synset, *wordnet.children(candidate.name)[:MAX_HYPONYMS]]
-    places: list[Place] = []
+    addresses: list[Address] = []
     for lemma in (lemma.lower() for synset in relatives for lemma in synset.lemmas):
-        found = holding(generation.parts, content_terms(lemma), EXAMPLES_PER_SENSE)
+        found = holding(snapshot.parts, content_terms(lemma), EXAMPLES_PER_SENSE)
         if found and len(wordnet.senses(lemma)) == 1 and wordnet.part_of_speech(lemma) == "n":
-            places += [(n, row) for n, row in found if lemma in generation.parts[n].segment.record(row).text.lower()]
-    return places
+            addresses += [(n, row) for n, row in found if lemma in snapshot.parts[n].segment.record(row).text.lower()]
+    return addresses

@@ -18,7 +18,7 @@ from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.encoders.siglip.tensors import TOKEN_TABLE, Tensors
 from sightword_engine.encoders.siglip.towers import appearance
 from sightword_engine.errors import SightwordError
-from sightword_engine.parallel import cores
+from sightword_engine.system.parallel import cores
 
 GPU_BATCH, CPU_BATCH = 64, 8
 

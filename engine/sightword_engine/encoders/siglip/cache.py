@@ -8,8 +8,8 @@ from sightword_engine import wordnet
 from sightword_engine.encoders.siglip import hub
 from sightword_engine.encoders.siglip.checkpoint import Checkpoint
 from sightword_engine.errors import SightwordError, storage_errors
-from sightword_engine.files import cache_folder
-from sightword_engine.reporting import Reporter
+from sightword_engine.io.files import cache_folder
+from sightword_engine.system.reporting import Reporter
 
 WEIGHTS_DIGEST = "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b"
 RECIPE = 1  # raise it if new encodings could no longer stand beside stored ones

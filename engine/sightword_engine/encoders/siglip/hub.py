@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sightword_engine.encoders.siglip.checkpoint import CONFIG, PREPROCESSOR, SHARDS, TOKENIZERS, WEIGHTS, Checkpoint
 from sightword_engine.errors import SightwordError
-from sightword_engine.reporting import Reporter
+from sightword_engine.system.reporting import Reporter
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"

@@ -20,8 +20,8 @@ from sightword_engine.encoders.siglip.runtime import EMBEDDINGS, TOKENIZER, Sigl
 from sightword_engine.encoders.siglip.shape import Shape
 from sightword_engine.encoders.siglip.tensors import TOKEN_TABLE, Tensors
 from sightword_engine.encoders.siglip.towers import Towers
-from sightword_engine.parallel import in_parallel
-from sightword_engine.pictures import PictureData
+from sightword_engine.io.pictures import PictureData
+from sightword_engine.system.parallel import in_parallel
 
 Tower = Callable[[Towers], dict[str, str]]
 Values = dict[str, Array]

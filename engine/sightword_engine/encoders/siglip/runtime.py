@@ -17,7 +17,7 @@ from sightword_engine.encoders.siglip.lift import lifted
 from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools
 from sightword_engine.encoders.siglip.shape import Shape
 from sightword_engine.errors import SightwordError
-from sightword_engine.parallel import cores
+from sightword_engine.system.parallel import cores
 
 if TYPE_CHECKING:
     from PIL import Image

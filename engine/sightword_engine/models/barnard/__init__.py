@@ -1,0 +1,1 @@
+"""The models of Barnard, Yanai, Johnson and Gabbur."""

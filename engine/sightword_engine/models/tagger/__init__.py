@@ -1,0 +1,1 @@
+"""Predicting a collection's words from pictures."""

@@ -1,0 +1,1 @@
+"""Corrections of the encoder's cosines for one collection."""

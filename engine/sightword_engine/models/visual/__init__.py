@@ -1,0 +1,1 @@
+"""Regions as visual terms."""

@@ -1,0 +1,1 @@
+"""The models of Westerveld, Hiemstra and de Jong."""

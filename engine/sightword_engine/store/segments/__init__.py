@@ -1,0 +1,1 @@
+"""A segment, and the structures that it holds."""

@@ -1,0 +1,1 @@
+"""Threads, progress, and the settings of other libraries."""

@@ -1,0 +1,1 @@
+"""Building segments, and publishing a snapshot."""

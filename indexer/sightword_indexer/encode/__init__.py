@@ -1,0 +1,1 @@
+"""Encoding, here or on a cluster."""

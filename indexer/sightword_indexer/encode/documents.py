@@ -1,0 +1,138 @@
+"""Documents to records, encoding what has not been encoded before."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import zip_longest
+from weakref import WeakValueDictionary
+
+from sightword_engine.arrays import Array
+from sightword_engine.documents import Document, EncodedPicture, ImageInput
+from sightword_engine.encoders.base import Encoder, PictureEncoding
+from sightword_engine.errors import UnreadableError
+from sightword_engine.io.pictures import PictureData
+from sightword_engine.store.encodings import (
+    Encodings,
+    is_text,
+    ocr_text_digest,
+    text_digest,
+    unpack_picture,
+    unpack_text,
+)
+from sightword_engine.store.records import Record
+from sightword_engine.system.parallel import in_parallel
+from sightword_engine.system.reporting import Reporter
+from sightword_engine.text.passages import passages
+from sightword_indexer.encode.jobs import Jobs
+
+
+class DocumentEncoder:
+    """Called from up to `at_once` threads. New encodings wait in memory until `commit`."""
+
+    def __init__(self, encoder: Encoder, encodings: Encodings, jobs: Jobs | None = None) -> None:
+        self._jobs = jobs or Jobs(encoder)
+        self._encodings = encodings
+        self.reads_text, self.at_once = encoder.reads_text, self._jobs.at_once
+        self._fresh: dict[str, bytes] = {}
+        self._store_lock = threading.Lock()
+        self._content_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+    def encode(self, document: Document, names: str = "", *, ocr: bool = False) -> tuple[Record, list[UnreadableError]]:
+        """The record, without any picture that cannot be read, and what was wrong with those."""
+        pictures: list[ImageInput] = []
+        digests, captions, ocr_texts, failures = [], [], [], []
+        for picture, caption in zip_longest(document.pictures, document.captions, fillvalue=""):
+            try:
+                digest, text = self._picture(picture, ocr=ocr)
+            except UnreadableError as error:
+                failures.append(
+                    error
+                    if isinstance(picture, str)
+                    else UnreadableError(document.id, f"a picture in it: {error.cause}")
+                )
+                continue
+            pictures.append(picture if isinstance(picture, str) else EncodedPicture(digest))
+            digests.append(digest)
+            captions.append(caption)
+            ocr_texts.append(text)
+        if any(ocr_texts):  # searchable, but it does not describe the picture and so must not teach
+            captions = [caption or document.text[:400] or " " for caption in captions]
+            document = replace(document, text="\n".join(filter(None, [document.text, *ocr_texts])))
+        document = replace(
+            document, image=next(iter(pictures), None), images=pictures[1:], captions=captions * any(captions)
+        )
+        record = Record(document, digests, names)
+        for passage in passages(record.text) if self.reads_text else []:
+            self._ensure_text(passage)
+        return record, failures
+
+    def picture(self, image: ImageInput) -> PictureEncoding:
+        """One picture's encoding, made now if need be."""
+        data = PictureData(image)
+        return unpack_picture(self._ensure(data.digest(), lambda: self._jobs.picture(data)))
+
+    def stored_picture(self, digest: str) -> PictureEncoding | None:
+        """The encoding of a picture that the index has seen."""
+        return unpack_picture(data) if digest and not is_text(digest) and (data := self._get(digest)) else None
+
+    def restore(self, digest: str, picture: ImageInput, preview: bytes | None) -> None:
+        """Make a lost encoding again, from the picture's file or from the copy that was kept of it."""
+
+        def encode() -> bytes:
+            if not (preview or isinstance(picture, str)):
+                raise UnreadableError("a picture", "it has no file, and no copy of it was kept")
+            data = PictureData(preview or picture)
+            if not preview and data.digest() != digest:
+                raise UnreadableError(picture, "it has changed since it was indexed")
+            return self._jobs.picture(data)
+
+        self._ensure(digest, encode)
+
+    def text_vectors(self, texts: list[str], reporter: Reporter) -> list[Array]:
+        """The vector of each text, encoded now if it is not in the store."""
+        found = [self._encodings.get(text_digest(text)) for text in texts]
+        if new := [text for text, data in zip(texts, found, strict=True) if data is None]:
+            encoded = in_parallel(self._ensure_text, new, self.at_once)
+            for _ in reporter.track(encoded, "Encoding words", len(new), "words"):
+                pass
+            self.commit()
+        return [
+            unpack_text(data or self._encodings.required(text_digest(text)))
+            for text, data in zip(texts, found, strict=True)
+        ]
+
+    def commit(self) -> None:
+        """Store the encodings made so far."""
+        with self._store_lock:
+            self._encodings.put(self._fresh)
+            self._fresh.clear()
+
+    def _picture(self, picture: ImageInput, *, ocr: bool) -> tuple[str, str]:
+        """Its digest and, with `ocr`, the text in it."""
+        if isinstance(picture, EncodedPicture):
+            if not self._get(picture.digest):
+                raise UnreadableError("the picture", "this index has no encoding of it; give the picture itself")
+            return picture.digest, ""
+        data = PictureData(picture)
+        digest = data.digest()
+        self._ensure(digest, lambda: self._jobs.picture(data))
+        if not ocr:
+            return digest, ""
+        return digest, self._ensure(ocr_text_digest(digest), lambda: self._jobs.ocr_text(data)).decode()
+
+    def _ensure_text(self, text: str) -> None:
+        self._ensure(text_digest(text), lambda: self._jobs.text(text))
+
+    def _ensure(self, digest: str, encode: Callable[[], bytes]) -> bytes:
+        with self._store_lock:  # copies side by side are encoded once
+            content_lock = self._content_locks.setdefault(digest, threading.Lock())
+        with content_lock:
+            if (encoding := self._get(digest)) is None:
+                encoding = encode()
+                with self._store_lock:
+                    self._fresh[digest] = encoding
+            return encoding
+
+    def _get(self, digest: str) -> bytes | None:
+        with self._store_lock:
+            return self._fresh[digest] if digest in self._fresh else self._encodings.get(digest)

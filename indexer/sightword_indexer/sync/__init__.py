@@ -1,0 +1,1 @@
+"""Making the catalog agree with a source."""

@@ -1,0 +1,195 @@
+"""Which words a collection can teach, and from which pictures."""
+
+import os
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from sightword_engine import wordnet
+from sightword_engine.arrays import Array
+from sightword_engine.models.tagger.pairs import Pairs
+from sightword_engine.models.tagger.vocabulary import Origin, Vocabulary
+from sightword_engine.store.records import CAPTION_CHARACTERS, Record
+from sightword_engine.store.snapshot import Part
+from sightword_engine.text.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, term_key, terms, units, words
+
+MIN_PICTURES = {Origin.TAG: 1, Origin.NAME: 2, Origin.CAPTION: 3, Origin.FOLDER: 5}
+MAX_WORDS = {Origin.TAG: 3000, Origin.NAME: 500, Origin.CAPTION: 1000, Origin.FOLDER: 100}
+MAX_EXAMPLES = 5000
+FOLDER_EXAMPLES = 20
+NEWS_SHARE = 0.25  # a word is learned again once its pictures have grown by this much
+SENTENCE_OPENER = re.compile(r"(?:^|[.!?\n])\W{0,3}(\w+)")
+
+Label = tuple[Origin, str]  # TAG or FOLDER with the folded words, or CAPTION with a stem
+
+
+def caption_of(record: Record, picture: int) -> str:
+    """The running text that describes one of a document's pictures: its own caption, or the document's opening."""
+    text = "".join(record.document.captions[picture : picture + 1]) or record.document.text
+    opening = text if len(text) <= CAPTION_CHARACTERS else text[:CAPTION_CHARACTERS].rpartition(" ")[0]
+    return f"{record.document.title[:CAPTION_CHARACTERS]}.\n{opening or text[:CAPTION_CHARACTERS]}"
+
+
+def tag_label(tag: str) -> Label:
+    """C, C++ and C# are three tags."""
+    return Origin.TAG, " ".join(unit.word for unit in units(tag)) + tag[len(tag.rstrip("+#")) :]
+
+
+def labels_of(record: Record, picture: int) -> dict[Label, str]:
+    """What a document says of one of its pictures, each with its spelling."""
+    caption, labels = caption_of(record, picture), {}
+    openers = set(SENTENCE_OPENER.findall(caption))
+    for word, spelling in spelled_words(caption):
+        if word not in STOP_WORDS and len(word) > 1 and not word.isdigit():
+            is_no_name = (
+                spelling in openers
+                and spelling.istitle()
+                and (lexicon := wordnet.compiled())
+                and lexicon.is_ordinary(word)
+            )
+            labels[Origin.CAPTION, stem(word)] = spelling.lower() if is_no_name else spelling
+    for tag in record.document.tags:
+        if units(tag):
+            labels[tag_label(tag)] = tag
+    for folder in record.names.split(os.sep)[:-1]:
+        if key := " ".join(word for word in words(folder) if word.isalpha()):
+            labels[Origin.FOLDER, key] = " ".join(
+                spelling for word, spelling in spelled_words(folder) if word.isalpha()
+            )
+    return labels
+
+
+def tally(records: Iterable[Record]) -> Counter[Label]:
+    """How many pictures have each tag and each caption word."""
+    met: Counter[Label] = Counter()
+    for record in records:
+        for picture in range(len(record.digests)) if record.text else ():
+            met.update(label for label in labels_of(record, picture) if label[0] != Origin.FOLDER)
+    return met
+
+
+def teaches_something(met: Counter[Label], known: Vocabulary | None, fewest: int) -> bool:
+    """Whether at least `fewest` new pictures bring a new word, or add much to an old one."""
+    wanted = {
+        key: count
+        for (origin, key), count in met.items()
+        if count >= max(fewest, MIN_PICTURES[min(origin, Origin.NAME)])
+    }
+    return any(count >= NEWS_SHARE * _known_count(key, known, Origin.FOLDER) for key, count in wanted.items())
+
+
+def takes_something_back(lost: Counter[Label], known: Vocabulary | None) -> bool:
+    """Whether a tag or a name has lost much of what taught it."""
+    return any(0 < NEWS_SHARE * _known_count(key, known, Origin.NAME) <= count for (_, key), count in lost.items())
+
+
+def withdrawn_words(lost: Iterable[Label], known: Vocabulary | None, parts: list[Part]) -> list[int]:
+    """The tags and names among these that no document with a picture has any more."""
+
+    def is_left(key: str, part: Part) -> bool:
+        rows = reduce(np.intersect1d, (part.segment.words.lookup(term_key(term))[0] for term in terms(key)))
+        return bool((part.live[rows] & (part.segment.kinds[rows] == 3)).any())
+
+    named = ((word, known.spellings.text(word)) for _, key in lost if known for word in _named(key, known, Origin.NAME))
+    return [word for word, spelling in named if not any(is_left(spelling, part) for part in parts)]
+
+
+def _named(key: str, known: Vocabulary, up_to: Origin) -> list[int]:
+    """The words that it names whole, unless their origin comes after `up_to`."""
+    found = [word for word, typed in known.found_in(key).items() if len(typed) == len(units(key))]
+    return [word for word in found if known.origins[word] <= up_to]
+
+
+def _known_count(key: str, known: Vocabulary | None, up_to: Origin) -> int:
+    """The pictures that those were learned from."""
+    return sum(int(known.counts[word]) for word in _named(key, known, up_to)) if known else 0
+
+
+@dataclass(frozen=True)
+class TrainingLabels:
+    """A vocabulary, and every picture that has each word. Copies of a picture are one picture."""
+
+    vocabulary: Vocabulary
+    digests: list[str]
+    revisions: Array  # of a document that holds each picture
+    pairs: Pairs
+
+    @classmethod
+    def gather(cls, records: Iterable[tuple[int, Record]], given: Iterable[str]) -> "TrainingLabels | None":
+        """From every document with its revision. The tags `given` by hand are never left out. None without words."""
+        numbers: dict[str, int] = {}
+        revisions: list[int] = []
+        pictures: dict[Label, set[int]] = defaultdict(set)
+        spellings: dict[Label, Counter[str]] = defaultdict(Counter)
+        for revision, record in records:
+            for picture, digest in enumerate(record.digests):
+                if not (labels := labels_of(record, picture)):
+                    continue
+                if numbers.setdefault(digest, len(numbers)) == len(revisions):
+                    revisions.append(revision)
+                for label, spelling in labels.items():
+                    pictures[label].add(numbers[digest])
+                    spellings[label][spelling] += 1
+        chosen = _choose_words(pictures, spellings, len(numbers), set(map(tag_label, given)))
+        if not chosen:
+            return None
+        members = [sorted(pictures[label]) for label, _, _ in chosen]
+        counts = [len(group) for group in members]
+        vocabulary = Vocabulary.of([spelling for *_, spelling in chosen], [origin for _, origin, _ in chosen], counts)
+        pairs = Pairs(np.concatenate(members), np.repeat(np.arange(len(chosen)), counts), len(numbers), len(chosen))
+        return cls(vocabulary, list(numbers), np.array(revisions), pairs)
+
+    def examples(self) -> tuple[Array, Pairs]:
+        """The pictures to train on, and their pairs. The words take turns, so a rare one keeps all of its own."""
+        rng, pairs = random.Random(0), self.pairs
+        turns = np.concatenate([rng.sample(range(count), count) for count in pairs.counts().tolist()])
+        from_folder = self.vocabulary.origins[pairs.words] == Origin.FOLDER
+        earliest = np.full(pairs.picture_count, np.inf)
+        np.minimum.at(earliest, pairs.pictures[~from_folder], turns[~from_folder])
+        worded = np.argsort(earliest, kind="stable")[: min(MAX_EXAMPLES, np.isfinite(earliest).sum())]
+        pairs = pairs.where(np.where(from_folder, turns < FOLDER_EXAMPLES, np.isin(pairs.pictures, worded)))
+        chosen, renumbered = np.unique(pairs.pictures, return_inverse=True)
+        return chosen, Pairs(renumbered, pairs.words, len(chosen), pairs.word_count)
+
+    def pairs_of(self, digests: list[str]) -> Pairs:
+        """The pairs of other pictures, numbered as `digests` are."""
+        wanted = {digest: number for number, digest in enumerate(digests)}
+        renumbered = np.array([wanted.get(digest, -1) for digest in self.digests])[self.pairs.pictures]
+        return Pairs(renumbered, self.pairs.words, len(digests), self.pairs.word_count).where(renumbered >= 0)
+
+
+def _choose_words(
+    pictures: dict[Label, set[int]], spellings: dict[Label, Counter[str]], total: int, given: set[Label]
+) -> list[tuple[Label, Origin, str]]:
+    """Tags first, commonest first. A caption word joins the tag of its stem; a folder yields to both."""
+    by_stem: dict[str, Label] = {}
+    candidates: dict[Origin, list[tuple[Label, Origin, str]]] = defaultdict(list)
+    for label in sorted(pictures, key=lambda label: (label[0], -len(pictures[label]), label[1])):
+        origin, key = label
+        stems = (
+            " ".join(key)
+            if is_unspaced(key) and origin == Origin.CAPTION
+            else key
+            if origin == Origin.CAPTION
+            else " ".join(stem(unit.word) for unit in units(key))
+        )
+        if origin != Origin.TAG and stems in by_stem:
+            if origin == Origin.CAPTION:
+                pictures[by_stem[stems]] |= pictures[label]
+            continue
+        forms = spellings[label]
+        if origin == Origin.CAPTION:  # a capital may only open a sentence
+            forms = Counter({form: count for form, count in forms.items() if not form[0].isupper()}) or forms
+        spelling = forms.most_common(1)[0][0]
+        origin = Origin.NAME if origin == Origin.CAPTION and spelling[0].isupper() else origin
+        everywhere = origin == Origin.FOLDER and len(pictures[label]) > 0.9 * total
+        if len(pictures[label]) >= MIN_PICTURES[origin] and not everywhere:
+            by_stem.setdefault(stems, label)
+            candidates[origin].append((label, origin, spelling))
+    ranked = ((rank, word) for origin in Origin for rank, word in enumerate(candidates[origin]))
+    return [word for rank, word in ranked if rank < MAX_WORDS[word[1]] or word[0] in given]

@@ -1,0 +1,64 @@
+"""A clause: one text or one picture of a query, in the forms that the signals compare."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sightword_engine.arrays import Array
+from sightword_engine.text.analysis import Unit, stem
+
+DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
+
+Features = dict[str, Array]  # by name, each with a value for each candidate or one for all
+Rankers = Mapping[str, Mapping[str, float]]  # by the feature that says which documents one applies to, its weights
+Subject = dict[int, float]  # what a picture shows: how sure each taught word is, by its number
+
+
+@dataclass(frozen=True)
+class TaughtWord:
+    """A word of the vocabulary that a query names."""
+
+    number: int
+    spelling: str
+    typed: list[Unit]
+    reliability: float  # how well it was predicted on held-out pictures
+    novelty: float  # the part of that which the encoder did not know by itself
+    is_own_name: bool
+    is_tag: bool  # tags are more complete than captions, so what they teach is worth more
+
+
+@dataclass(frozen=True)
+class QueryVector:
+    """Scores a stored vector `x` as `x @ direction`; or, with a `centre`, by its whitened cosine."""
+
+    direction: Array
+    centre: Array | None = None
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A vector is None where it has nothing to compare."""
+
+    kind: str  # "text", "image", or the "subject" of a picture
+    plain: QueryVector | None  # in the encoder's space
+    whitened: QueryVector | None  # for vectors of its own kind
+    latent: QueryVector | None  # in the LSI space
+    words: list[str]  # those that carry meaning
+    taught: list[TaughtWord]
+    length: float = 1  # in words, a taught name or a whole tag counting as one
+    only_names: bool = False
+    weight: float = 1  # beside the query's other clauses; below zero for something to avoid
+    subject: Subject | None = None
+    liked: Sequence[QueryVector] = ()  # pictures, whose neighbours gain log-odds
+    rankers: Rankers | None = None  # in the place of the fitted ones
+    bare_only: bool = False  # whether it judges only the pictures without text
+
+    @property
+    def tag_share(self) -> float:
+        """How much of it the collection has taught by tags."""
+        return min(1, sum(min(1, word.reliability / DEPENDABLE) for word in self.taught if word.is_tag) / self.length)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """The stems of `words`."""
+        return [stem(word) for word in self.words]

@@ -1,0 +1,1 @@
+"""From what a user asks to clauses and filters."""

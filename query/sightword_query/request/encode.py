@@ -1,0 +1,84 @@
+"""Texts and pictures as clauses."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from sightword_engine.arrays import Array, largest
+from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.models.bundle import Models
+from sightword_engine.models.tagger.vocabulary import Origin
+from sightword_engine.models.vectors.whitening import Whitening
+from sightword_engine.models.visual.pictures import Pictures
+from sightword_engine.text.analysis import content_words, stem, term_keys
+from sightword_query.clauses import Clause, QueryVector, Subject
+from sightword_query.request.taught import taught_words, without, word_count
+
+MAX_QUERY_TERMS = 1024
+LOOK_WEIGHT = 0.7  # of a picture beside words
+SUBJECT_WORDS, LIKELY = 8, 0.1
+SUBJECT_RANKERS = {"has_any": {"subject": 1.0}}
+FULL_SUBJECT = 2  # sure words, from which the subject counts in full
+
+
+def text_clause(text: str, encode: Callable[[str], Array | None], models: Models) -> Clause:
+    """A text. Where `encode` gives no vector, the `embedding` signal says nothing of it."""
+    words, taught = content_words(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
+    names, tags = (
+        [word for word in taught if word.is_own_name],
+        [word for word in taught if word.is_own_name or word.is_tag],
+    )
+    rest = without(text, names)
+    only_names = bool(names) and not word_count(rest)
+    vector = None if only_names else encode(rest)
+    latent = models.lsi.fold_words(term_keys(map(stem, words))) if models.lsi else None
+    vectors = _plain(vector), _whitened(vector, models.passage_whitening), _plain(latent)
+    return Clause("text", *vectors, words, taught, max(1, word_count(without(text, tags)) + len(tags)), only_names)
+
+
+def with_vector(clause: Clause, vector: Array, models: Models) -> Clause:
+    """The same text, as another vector."""
+    return replace(clause, plain=_plain(vector), whitened=_whitened(vector, models.passage_whitening))
+
+
+def image_clause(encoding: PictureEncoding, models: Models) -> Clause:
+    """A picture."""
+    vector, latent = encoding.vector.astype("f4"), None
+    if models.lsi and models.codebook:
+        latent = models.lsi.fold_visual_terms(*Pictures.of([encoding], models.codebook).visual_terms())
+    return vector_clause("image", vector, latent, models)
+
+
+def mixed_clauses(encoding: PictureEncoding, tags: list[str], models: Models) -> list[Clause]:
+    """A picture beside words. The better the collection can name its subject, the less its look counts."""
+    subject = _subject_of(encoding, tags, models)
+    strength = min(1, sum(subject.values()) / FULL_SUBJECT)
+    look = replace(image_clause(encoding, models), weight=LOOK_WEIGHT * (1 - strength / 2))
+    return [
+        look,
+        Clause("subject", None, None, None, [], [], weight=strength, subject=subject, rankers=SUBJECT_RANKERS),
+    ][: 1 + bool(subject)]
+
+
+def vector_clause(kind: str, vector: Array | None, latent: Array | None, models: Models) -> Clause:
+    """A clause without words."""
+    whitening = models.picture_whitening if kind == "image" else models.passage_whitening
+    return Clause(kind, _plain(vector), _whitened(vector, whitening), _plain(latent), [], [])
+
+
+def _plain(vector: Array | None) -> QueryVector | None:
+    return QueryVector(vector) if vector is not None and vector.any() else None
+
+
+def _whitened(vector: Array | None, whitening: Whitening | None) -> QueryVector | None:
+    return QueryVector(whitening.direction(vector), whitening.mean) if whitening and vector is not None else None
+
+
+def _subject_of(picture: PictureEncoding, tags: Sequence[str], models: Models) -> Subject:
+    """The tags that a picture has, or seems to deserve."""
+    if not (models.words and models.codebook):
+        return {}
+    words = models.words
+    seen = words.probabilities(words.scores(Pictures.of([picture], models.codebook), models.codebook))[0]
+    seen[[word for tag in tags for word in words.vocabulary.found_in(tag)]] = 1
+    seen *= words.facts.reliability * (words.vocabulary.origins <= Origin.NAME)
+    return {word: float(seen[word]) for word in largest(seen, SUBJECT_WORDS).tolist() if seen[word] >= LIKELY}

@@ -1,0 +1,32 @@
+"""What the read path needs of an open index."""
+
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from sightword_engine.arrays import Array
+from sightword_engine.documents import ImageInput
+from sightword_engine.encoders.base import Encoder, PictureEncoding
+from sightword_engine.store.encodings import Encodings
+from sightword_engine.system.reporting import Reporter
+
+
+class Resources(Protocol):
+    """The models and stores of an index, which outlast a snapshot."""
+
+    reporter: Reporter
+
+    @property
+    def encoder_key(self) -> str:
+        """Names the model."""
+
+    def encoder(self, *, single_threaded: bool) -> Encoder:
+        """Among many calls at once, each takes one core."""
+
+    def encode_picture(self, image: ImageInput, *, single_threaded: bool = False) -> tuple[str, PictureEncoding]:
+        """Its digest and its encoding."""
+
+    def encodings(self) -> AbstractContextManager[Encodings]:
+        """The stored ones."""
+
+    def prompt_vectors(self, texts: list[str]) -> Array | None:
+        """Of texts that are asked for again and again."""

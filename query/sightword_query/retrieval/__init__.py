@@ -1,0 +1,1 @@
+"""Choosing the documents that are scored."""

@@ -1,0 +1,1 @@
+"""Measuring annotation, region labels and senses."""

@@ -1,0 +1,1 @@
+"""Files of queries, judgements and runs."""

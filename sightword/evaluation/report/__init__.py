@@ -1,0 +1,1 @@
+"""What an evaluation finds, as tables and as a page."""

@@ -1,0 +1,1 @@
+"""The routes, in the sections of the reference."""
