@@ -24,15 +24,15 @@ from sightword_engine.store.records import Record
 from sightword_engine.store.sources import ADDED, Source
 from sightword_engine.system.parallel import in_parallel
 from sightword_engine.system.reporting import Reporter
-from sightword_indexer.build.publishing import REFIT_SHARE, Publisher
+from sightword_indexer.build.publishing import Publisher
 from sightword_indexer.encode.documents import DocumentEncoder
 from sightword_indexer.encode.jobs import Jobs
 from sightword_indexer.marks import exchange, removing, tagging
 from sightword_indexer.sources import source_at
 from sightword_indexer.sync import relocating
+from sightword_indexer.train.refit_policy import affordable
 from sightword_indexer.validation import checked
 
-QUICK_REFIT = 200  # documents: so few are refitted in about the time that one takes to encode
 ADDS_PER_COMMIT = 64
 CHANGEABLE = ("title", "text", "tags", "fields", "image")
 
@@ -107,7 +107,7 @@ class Writer:
         """Give the tags of an export. A picture within a page gets its tags from a sync of the sources returned."""
         exchange.import_tags(self.catalog, rows)
         self.catalog.commit()
-        self.publisher.publish(refit_up_to=QUICK_REFIT)
+        self.publisher.publish(refit_up_to=affordable(0))
         current, waiting = self.publisher.current(), self.catalog.marks.tags(waiting=True)
         places = (place for mark in waiting for place in current.holding(mark.identity.content))
         origins = (self.catalog.origin(current.parts[number].segment.ids.text(row)) for number, row in places)
@@ -184,7 +184,7 @@ class Writer:
         """Commit and publish. A refit is allowed only where the change itself is of that size."""
         self.catalog.commit()
         try:
-            self.publisher.publish(refit_up_to=max(QUICK_REFIT, changes / REFIT_SHARE))
+            self.publisher.publish(refit_up_to=affordable(changes))
         except OSError as error:
             raise SightwordError(
                 f"The change is saved, but the search files in {self.publisher.folder} cannot be written: "

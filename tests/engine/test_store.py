@@ -17,8 +17,8 @@ from sightword import Document, Index, Range, SightwordError
 from sightword_engine.store import packing, snapshot
 from sightword_engine.store.packing import Blobs
 from sightword_engine.store.segments import vectors
-from sightword_indexer import writer
 from sightword_indexer.build import publishing
+from sightword_indexer.train import refit_policy
 
 
 def test_add_replaces_by_id_and_get_returns_it(index):
@@ -50,7 +50,7 @@ def test_add_takes_all_or_nothing(index, bad):
 
 
 def test_any_run_of_changes_leaves_exactly_the_right_documents(index, monkeypatch):
-    monkeypatch.setattr(writer, "QUICK_REFIT", 0)
+    monkeypatch.setattr(refit_policy, "QUICK_REFIT", 0)
     rng, expected = random.Random(1), {}
     for _ in range(40):
         chosen = [str(rng.randrange(30)) for _ in range(rng.randint(1, 3))]

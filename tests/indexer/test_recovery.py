@@ -10,7 +10,7 @@ import pytest
 from conftest import drawing, execute, fill, ids, names, sightword
 from sightword import Document, Index, SightwordError
 from sightword_engine.store.database import connect, uri
-from sightword_indexer import writer
+from sightword_indexer.train import refit_policy
 
 
 @pytest.fixture
@@ -123,8 +123,8 @@ def test_the_command_backs_up_everything_and_replaces_nothing(quick, tmp_path):
 def test_a_forgotten_name_is_out_of_use_before_the_next_fit(index, monkeypatch):
     index.add(Document(name, drawing(name), tags=["sea"] * (name == "14")) for name in ("01", "02", "03", "14"))
     index.tag(["01", "02"], "Wug")
-    monkeypatch.setattr(writer, "QUICK_REFIT", 0)  # as in a large index
-    monkeypatch.setattr(writer, "REFIT_SHARE", 1)
+    monkeypatch.setattr(refit_policy, "QUICK_REFIT", 0)  # as in a large index
+    monkeypatch.setattr(refit_policy, "REFIT_SHARE", 1)
     index.untag(None, "Wug")
     later = Index(index.path)
     assert ([entry.word for entry in later.dictionary()], later.search("Wug", only="learned")) == (["sea"], [])

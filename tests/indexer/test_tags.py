@@ -5,7 +5,7 @@ from PIL import Image
 
 from conftest import CORPUS, drawing, fill, ids, json_lines, names, sightword
 from sightword import Index, SightwordError
-from sightword_indexer import writer
+from sightword_indexer.train import refit_policy
 
 
 @pytest.fixture
@@ -62,8 +62,8 @@ def test_a_bad_request_changes_nothing(index, folder):
 
 @pytest.mark.parametrize("learned", [True, False])
 def test_a_name_finds_the_pictures_that_were_not_tagged(index, sample, monkeypatch, learned):
-    monkeypatch.setattr(writer, "QUICK_REFIT", 200 if learned else 0)
-    monkeypatch.setattr(writer, "REFIT_SHARE", 1)
+    monkeypatch.setattr(refit_policy, "QUICK_REFIT", 200 if learned else 0)
+    monkeypatch.setattr(refit_policy, "REFIT_SHARE", 1)
     index.sync(CORPUS / "corpus.jsonl")
     examples, alike = ids(sample.search(tags="Zibble")), ids(sample.search("Zibble", top=5))
     index.tag(examples, "Wug")

@@ -23,7 +23,7 @@ LOWERED = {
         ("pictures", "passages", "latent", "words", "predictions"), 2
     ),
     "sightword_query.retrieval.scan.FEW_ALLOWED": 8,
-    "sightword_query.retrieval.scan.READ_POSTINGS": 20,
+    "sightword_query.signals.lexical.READ_POSTINGS": 20,
     "sightword_query.results.paging.SORTED_HITS": 25,
     "sightword_query.results.paging.FOLD_ROOM": 3,
 }

@@ -14,7 +14,6 @@ import numpy as np
 from sightword_engine.arrays import Array, chunks, sample
 from sightword_engine.encoders.base import Encoder
 from sightword_engine.models.bundle import Models
-from sightword_engine.models.tagger.vocabulary import Vocabulary
 from sightword_engine.store import packing, snapshot
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
@@ -26,15 +25,14 @@ from sightword_indexer.build.batch import Batch
 from sightword_indexer.build.segments import build_segment, finish_segment
 from sightword_indexer.build.subsegments import build_apart
 from sightword_indexer.encode.documents import DocumentEncoder
-from sightword_indexer.train.labels import Label, takes_something_back, tally, teaches_something, withdrawn_words
+from sightword_indexer.train.labels import Label
+from sightword_indexer.train.refit_policy import is_out_of_date, takes_something_back, tally, withdrawn_words
 from sightword_indexer.train.trainer import Trainer
 
 MAX_SEGMENT = 1 << 20  # documents; this bounds the memory of a build
 MAX_MERGED = 65536  # and this the time of a small change
 SUBSEGMENT = 8192  # documents of a large segment that one process builds
 TRAINING_DOCUMENTS = 20000
-REFIT_SHARE = 0.1  # of the collection must change before the models are fitted again
-LARGE_COLLECTION = 10000  # documents; beyond this, one picture with a new tag is not worth a refit
 MERGE_RATIO = 2  # a segment is merged into a newer one unless it is this many times larger
 WORTH_ANNOUNCING = 2000  # documents, whose refit takes some seconds
 
@@ -71,7 +69,7 @@ class Publisher:
             unlearn=before.unlearn or takes_something_back(lost - gained, vocabulary),
             withdrawn=sorted({*before.withdrawn, *withdrawn_words(lost.keys() - gained.keys(), vocabulary, parts)}),
         )
-        if len(wanted) <= refit_up_to and contents.changes and self._out_of_date(contents, vocabulary, wanted):
+        if len(wanted) <= refit_up_to and is_out_of_date(contents, vocabulary, self.catalog, wanted):
             self.refit()
         elif contents != before:
             segments = self._append(parts, pending, current)
@@ -109,13 +107,6 @@ class Publisher:
             )
         encoder, revision = self.catalog.encoder().key, self.catalog.revision()
         snapshot.publish(self.folder, Contents(encoder, revision, models_file, segments, len(revisions), revision))
-
-    def _out_of_date(self, contents: Contents, vocabulary: Vocabulary | None, wanted: Array) -> bool:
-        """Much has changed, or a little that teaches a word or takes one back."""
-        if contents.unlearn or contents.changes > REFIT_SHARE * contents.fitted_on:
-            return True
-        unseen = tally(self.catalog.records(wanted[wanted > contents.fitted_up_to]))
-        return teaches_something(unseen, vocabulary, fewest=1 if len(wanted) <= LARGE_COLLECTION else 3)
 
     def _append(self, parts: list[Part], pending: Array, current: Snapshot) -> dict[str, list[int]]:
         parts = [part for part in parts if len(part)]

@@ -6,7 +6,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -15,14 +14,12 @@ from sightword_engine.arrays import Array
 from sightword_engine.models.tagger.pairs import Pairs
 from sightword_engine.models.tagger.vocabulary import Origin, Vocabulary
 from sightword_engine.store.records import CAPTION_CHARACTERS, Record
-from sightword_engine.store.snapshot import Part
-from sightword_engine.text.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, term_key, terms, units, words
+from sightword_engine.text.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, units, words
 
 MIN_PICTURES = {Origin.TAG: 1, Origin.NAME: 2, Origin.CAPTION: 3, Origin.FOLDER: 5}
 MAX_WORDS = {Origin.TAG: 3000, Origin.NAME: 500, Origin.CAPTION: 1000, Origin.FOLDER: 100}
 MAX_EXAMPLES = 5000
 FOLDER_EXAMPLES = 20
-NEWS_SHARE = 0.25  # a word is learned again once its pictures have grown by this much
 SENTENCE_OPENER = re.compile(r"(?:^|[.!?\n])\W{0,3}(\w+)")
 
 Label = tuple[Origin, str]  # TAG or FOLDER with the folded words, or CAPTION with a stem
@@ -62,52 +59,6 @@ def labels_of(record: Record, picture: int) -> dict[Label, str]:
                 spelling for word, spelling in spelled_words(folder) if word.isalpha()
             )
     return labels
-
-
-def tally(records: Iterable[Record]) -> Counter[Label]:
-    """How many pictures have each tag and each caption word."""
-    met: Counter[Label] = Counter()
-    for record in records:
-        for picture in range(len(record.digests)) if record.text else ():
-            met.update(label for label in labels_of(record, picture) if label[0] != Origin.FOLDER)
-    return met
-
-
-def teaches_something(met: Counter[Label], known: Vocabulary | None, fewest: int) -> bool:
-    """Whether at least `fewest` new pictures bring a new word, or add much to an old one."""
-    wanted = {
-        key: count
-        for (origin, key), count in met.items()
-        if count >= max(fewest, MIN_PICTURES[min(origin, Origin.NAME)])
-    }
-    return any(count >= NEWS_SHARE * _known_count(key, known, Origin.FOLDER) for key, count in wanted.items())
-
-
-def takes_something_back(lost: Counter[Label], known: Vocabulary | None) -> bool:
-    """Whether a tag or a name has lost much of what taught it."""
-    return any(0 < NEWS_SHARE * _known_count(key, known, Origin.NAME) <= count for (_, key), count in lost.items())
-
-
-def withdrawn_words(lost: Iterable[Label], known: Vocabulary | None, parts: list[Part]) -> list[int]:
-    """The tags and names among these that no document with a picture has any more."""
-
-    def is_left(key: str, part: Part) -> bool:
-        rows = reduce(np.intersect1d, (part.segment.words.lookup(term_key(term))[0] for term in terms(key)))
-        return bool((part.live[rows] & (part.segment.kinds[rows] == 3)).any())
-
-    named = ((word, known.spellings.text(word)) for _, key in lost if known for word in _named(key, known, Origin.NAME))
-    return [word for word, spelling in named if not any(is_left(spelling, part) for part in parts)]
-
-
-def _named(key: str, known: Vocabulary, up_to: Origin) -> list[int]:
-    """The words that it names whole, unless their origin comes after `up_to`."""
-    found = [word for word, typed in known.found_in(key).items() if len(typed) == len(units(key))]
-    return [word for word in found if known.origins[word] <= up_to]
-
-
-def _known_count(key: str, known: Vocabulary | None, up_to: Origin) -> int:
-    """The pictures that those were learned from."""
-    return sum(int(known.counts[word]) for word in _named(key, known, up_to)) if known else 0
 
 
 @dataclass(frozen=True)

@@ -130,7 +130,7 @@ def test_an_upload_is_kept_small_without_metadata_and_only_while_it_is_indexed(t
 def test_a_taught_name_is_learned_once_writes_have_paused(tmp_path, monkeypatch):
     index = Index(tmp_path, encoder="classic")
     index.add(Document(str(number), drawing(f"{number:02}")) for number in range(1, 13))
-    monkeypatch.setattr("sightword_indexer.writer.QUICK_REFIT", 0)  # as in a large index
+    monkeypatch.setattr("sightword_indexer.train.refit_policy.QUICK_REFIT", 0)  # as in a large index
     monkeypatch.setattr("sightword.server.backend.IDLE_SECONDS", 0.2)
     with TestClient(create_app(index, "t"), "http://localhost", headers={"authorization": "Bearer t"}) as client:
         client.post("/api/tags", json={"name": "Wug", "ids": "1"})
@@ -141,7 +141,7 @@ def test_a_taught_name_is_learned_once_writes_have_paused(tmp_path, monkeypatch)
 def test_learning_that_was_left_pending_is_taken_up_at_the_next_start(tmp_path, monkeypatch):
     index = Index(tmp_path, encoder="classic")
     index.add(Document(str(number), drawing(f"{number:02}")) for number in range(1, 13))
-    monkeypatch.setattr("sightword_indexer.writer.QUICK_REFIT", 0)  # as in a large index
+    monkeypatch.setattr("sightword_indexer.train.refit_policy.QUICK_REFIT", 0)  # as in a large index
     index.tag("1", "Wug")  # and the program ends without closing it
     later = Index(tmp_path)
     assert later.dictionary() == []
