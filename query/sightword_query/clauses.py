@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sightword_engine.arrays import Array
-from sightword_engine.text.analysis import Unit, stem
+from sightword_engine.text.analysis import ENGLISH, Unit, stems
 
 DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 
@@ -52,6 +52,7 @@ class Clause:
     liked: Sequence[QueryVector] = ()  # pictures, whose neighbours gain log-odds
     rankers: Rankers | None = None  # in the place of the fitted ones
     bare_only: bool = False  # whether it judges only the pictures without text
+    languages: Sequence[str] = (ENGLISH,)  # of the collection: a few words do not tell their own
 
     @property
     def tag_share(self) -> float:
@@ -59,6 +60,6 @@ class Clause:
         return min(1, sum(min(1, word.reliability / DEPENDABLE) for word in self.taught if word.is_tag) / self.length)
 
     @cached_property
-    def terms(self) -> list[str]:
-        """The stems of `words`."""
-        return [stem(word) for word in self.words]
+    def terms(self) -> list[tuple[str, ...]]:
+        """For each of `words`, its distinct stems in the `languages`."""
+        return [stems(word, self.languages) for word in self.words]

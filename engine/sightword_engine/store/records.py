@@ -5,12 +5,14 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, time
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.text.analysis import apart, name_terms, terms
+from sightword_engine.text.languages import language_of
 from sightword_engine.text.passages import full_text
 
 CAPTION_CHARACTERS = 400  # a longer text is an article
@@ -34,11 +36,18 @@ class Record:
         """The file that it was read from. A row or an added document has none, whatever its id looks like."""
         return self.document.id if self.names else None
 
+    @cached_property
+    def language(self) -> str:
+        """That of its title and text. Its tags are stemmed likewise."""
+        return language_of(f"{self.document.title}\n{self.document.text}")
+
     def searchable_terms(self) -> dict[str, list[str]]:
         """The terms of the text, the title and the names, in order. The title, each tag and each name stand `apart`."""
         title, text = self.document.title, self.document.text
-        runs = map(terms, ["" if text.startswith(title) else title, *self.document.tags, text])
-        return {"text": apart(runs), "title": terms(title), "names": name_terms(self.names)}
+        runs = (
+            terms(run, self.language) for run in ("" if text.startswith(title) else title, *self.document.tags, text)
+        )
+        return {"text": apart(runs), "title": terms(title, self.language), "names": name_terms(self.names)}
 
     @property
     def is_a_picture(self) -> bool:

@@ -19,11 +19,11 @@ from sightword_engine.store import packing
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.records import Record
 from sightword_engine.store.segments.segment import Segment
-from sightword_engine.text.analysis import term_key
+from sightword_engine.text.analysis import ENGLISH, term_key
 
 FOLDER = "derived"
 CURRENT = "current.json"
-LAYOUT = 3  # of the derived files; a snapshot in another layout is rebuilt from the catalog
+LAYOUT = 4  # of the derived files; a snapshot in another layout is rebuilt from the catalog
 
 Address = tuple[int, int]  # the number of a segment, and a row in it
 
@@ -72,6 +72,13 @@ class Part:
         live[self.deleted] = False
         return live
 
+    @cached_property
+    def languages(self) -> list[str]:
+        """English, in which names are stemmed, and those of its live documents."""
+        own = self.segment.languages
+        others = ((at, code) for at, code in enumerate(own.keys.texts()) if code != ENGLISH)
+        return [ENGLISH, *(code for at, code in others if self.live[own.rows_at(range(at, at + 1))].any())]
+
     def __len__(self) -> int:
         return len(self.segment) - len(self.deleted)
 
@@ -87,6 +94,11 @@ class Snapshot:
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """English, and then the other languages of its documents."""
+        return [ENGLISH, *sorted({code for part in self.parts for code in part.languages} - {ENGLISH})]
 
     def record(self, address: Address) -> Record:
         """The document at an address."""

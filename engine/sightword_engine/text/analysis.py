@@ -3,8 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,12 @@ from sightword_engine.arrays import Array
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)(?:['\u2019][sS]\b)?|\p{{So}}")
 ASCII_WORD = re.compile(r"([a-z0-9]+)(?:'s\b)?")  # the same for lower-case ASCII, and much quicker
-ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\ufe0f]")
-STROKED_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+ACCENT = regex.compile(  # but Russian's short i is a letter, and its stemmer needs it
+    r"(?!(?<=\u0438)\u0306)[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u093c\u00ad\ufe0f]"
+)
+LETTER_VARIANTS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe", "\u0649": "\u064a"}
+)
 NAME_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\p{N})|(?<=\p{N})(?=\p{L})")
 GAP = "|"  # stands between terms that no phrase may join. No word is like it
 FUNCTION_WORDS = """
@@ -29,9 +33,36 @@ FUNCTION_WORDS = """
     very was we were what when where whether which while who whom whose why with would you your yours
 """
 
-_stemmer = Stemmer.Stemmer("english", 0)
-stem = lru_cache(maxsize=1 << 16)(_stemmer.stemWord)
 STOP_WORDS = frozenset(FUNCTION_WORDS.split())
+ENGLISH = "en"
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str, language: str = ENGLISH) -> str:
+    """The term of a folded word in a text of some language. One without a stemmer is treated as English.
+
+    Other languages mark their stems, or else "corner", whose German stem is "corn", would find English texts on corn.
+    """
+    if language != ENGLISH and word[0].isalpha() and (stemmer := _stemmer(language)):
+        return f"{language}:{stemmer(word)}"
+    return _english_stem(word)
+
+
+def stems(word: str, languages: Iterable[str]) -> tuple[str, ...]:
+    """Its distinct terms in these languages."""
+    return tuple(dict.fromkeys(stem(word, language) for language in languages))
+
+
+@cache
+def _stemmer(language: str) -> Callable[[str], str] | None:
+    try:
+        stemmer: Callable[[str], str] = Stemmer.Stemmer(language, 0).stemWord
+    except KeyError:
+        return None
+    return stemmer
+
+
+_english_stem: Callable[[str], str] = Stemmer.Stemmer(ENGLISH, 0).stemWord
 
 
 def fold(text: str) -> str:
@@ -39,7 +70,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(STROKED_LETTERS)
+    return unicodedata.normalize("NFC", bare).translate(LETTER_VARIANTS)
 
 
 def words(text: str) -> list[str]:
@@ -90,9 +121,9 @@ def spelled_words(text: str) -> list[tuple[str, str]]:
     return found
 
 
-def terms(text: str) -> list[str]:
+def terms(text: str, language: str = ENGLISH) -> list[str]:
     """The stem of every word, in order."""
-    return [stem(word) for word in words(text)]
+    return [stem(word, language) for word in words(text)]
 
 
 def apart(runs: Iterable[list[str]]) -> list[str]:
@@ -100,10 +131,10 @@ def apart(runs: Iterable[list[str]]) -> list[str]:
     return [term for run in runs if run for term in (*run, GAP)]
 
 
-def content_words(text: str) -> list[str]:
+def content_words(text: str, skipped: Collection[str] = STOP_WORDS) -> list[str]:
     """The words that carry meaning, or all words where none does ("The Who")."""
     every = words(text)
-    return [word for word in every if word not in STOP_WORDS] or every
+    return [word for word in every if word not in skipped] or every
 
 
 def content_terms(text: str) -> list[str]:

@@ -57,6 +57,10 @@ class WordNet:
         found = dict(self._rows(f"SELECT lemma, count FROM lemmas WHERE part = ? AND lemma IN ({marks})", part, *forms))
         return {form: found[form] for form in forms if form in found}
 
+    def count(self, word: str) -> int:
+        """How often its lemmas were counted."""
+        return sum(sum(self.base_forms(word, part).values()) for part in ENDINGS)
+
     def senses(self, lemma: str) -> list[tuple[Synset, int]]:
         """A noun's senses in WordNet's order, and how often each was counted."""
         query = "SELECT synsets.*, count FROM senses JOIN synsets ON name = synset WHERE lemma = ? ORDER BY rank"

@@ -36,6 +36,7 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         names=batch.names,
         spellings=_spellings(batch.records),
         values=Values.of(map(_filter_keys, batch.records)),
+        languages=Values.of([record.language.encode()] for record in batch.records),
         identifiers=Postings.counting([id_term(record.document.id), *record.digests] for record in batch.records),
         phrases=PhraseIndex.of(batch.terms, predictions.annotations.texts() if predictions else None),
         pictures=Vectors.of(batch.pictures.vectors, batch.pictures.counts, models.picture_whitening),
@@ -67,11 +68,11 @@ def _joined(pieces: Sequence[Segment]) -> Segment:
     }
     parts |= {name: Postings.joined(each(name), firsts) for name in ("words", "names", "identifiers")}
     parts |= {name: Vectors.joined(each(name)) for name in ("pictures", "passages", "latent")}
+    parts |= {name: Values.joined(each(name), firsts) for name in ("values", "languages")}
     spellings = sorted({word for own in each("spellings") for word in own.tobytes().split()})
     return Segment(
         **parts,
         spellings=np.frombuffer(b"\n".join(spellings), "u1"),
-        values=Values.joined(each("values"), firsts),
         phrases=PhraseIndex.joined(each("phrases")),
         predictions=_joined_predictions(pieces, firsts),
     )

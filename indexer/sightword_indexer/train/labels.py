@@ -15,6 +15,7 @@ from sightword_engine.models.tagger.pairs import Pairs
 from sightword_engine.models.tagger.vocabulary import Origin, Vocabulary
 from sightword_engine.store.records import CAPTION_CHARACTERS, Record
 from sightword_engine.text.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, units, words
+from sightword_engine.text.languages import function_words
 
 MIN_PICTURES = {Origin.TAG: 1, Origin.NAME: 2, Origin.CAPTION: 3, Origin.FOLDER: 5}
 MAX_WORDS = {Origin.TAG: 3000, Origin.NAME: 500, Origin.CAPTION: 1000, Origin.FOLDER: 100}
@@ -42,7 +43,12 @@ def labels_of(record: Record, picture: int) -> dict[Label, str]:
     caption, labels = caption_of(record, picture), {}
     openers = set(SENTENCE_OPENER.findall(caption))
     for word, spelling in spelled_words(caption):
-        if word not in STOP_WORDS and len(word) > 1 and not word.isdigit():
+        if (
+            word not in STOP_WORDS
+            and word not in function_words(record.language)
+            and len(word) > 1
+            and not word.isdigit()
+        ):
             is_no_name = (
                 spelling in openers
                 and spelling.istitle()

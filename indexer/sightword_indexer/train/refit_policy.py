@@ -65,7 +65,8 @@ def withdrawn_words(lost: Iterable[Label], known: Vocabulary | None, parts: list
     """The tags and names among these that no document with a picture has any more."""
 
     def is_left(key: str, part: Part) -> bool:
-        rows = reduce(np.intersect1d, (part.segment.words.lookup(term_key(term))[0] for term in terms(key)))
+        each = ([part.segment.words.lookup(term_key(term))[0] for term in terms(key, code)] for code in part.languages)
+        rows = np.concatenate([reduce(np.intersect1d, runs) for runs in each])
         return bool((part.live[rows] & (part.segment.kinds[rows] == 3)).any())
 
     named = ((word, known.spellings.text(word)) for _, key in lost if known for word in _named(key, known, Origin.NAME))

@@ -15,7 +15,8 @@ from sightword_engine.models.westerveld.lsi import MAX_WORDS, Lsi
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.system.reporting import Reporter
-from sightword_engine.text.analysis import STOP_WORDS, stem, term_keys
+from sightword_engine.text.analysis import stem, term_keys
+from sightword_engine.text.languages import function_words
 from sightword_indexer.build.batch import Batch
 from sightword_indexer.encode.documents import DocumentEncoder
 from sightword_indexer.train.labels import TrainingLabels, caption_of
@@ -88,5 +89,6 @@ def _lsi_words(batch: Batch) -> Array:
     """The commonest terms that carry meaning, sorted by key."""
     keys, documents = batch.words.keys, np.diff(batch.words.starts)
     useful = documents >= (1 if len(batch) < SMALL_COLLECTION else 2)
-    useful &= ~np.isin(keys, term_keys(map(stem, STOP_WORDS)))
+    languages = {record.language for record in batch.records}
+    useful &= ~np.isin(keys, term_keys(stem(word, code) for code in languages for word in function_words(code)))
     return np.sort(keys[useful][largest(documents[useful], MAX_WORDS)])

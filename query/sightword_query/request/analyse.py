@@ -62,7 +62,9 @@ def analyse(
         split = [(*new_tag_clauses(words, snapshot), weight) for words, weight in texts]
         clauses = [replace(clause, weight=clause.weight * weight) for _, own, weight in split for clause in own]
         texts = [(words, weight) for words, _, weight in split if words]
-    text_clauses = [replace(text_clause(words, text, models), weight=weight) for words, weight in texts]
+    text_clauses = [
+        replace(text_clause(words, text, models, snapshot.languages), weight=weight) for words, weight in texts
+    ]
     main = texts[0][0] if texts and texts[0][1] > 0 else ""
     if options["sense"] and not main:
         raise SightwordError(f"A sense needs its word. Add it to the query: {options['sense'].partition('.')[0]}")
@@ -80,7 +82,7 @@ def analyse(
         pictures += [encoding] * (weight > 0)
         own_pictures += same
     for words in parsed.avoided[:MAX_QUERY_PARTS]:  # a picture without text has no word to be filtered by
-        clauses.append(replace(text_clause(words, text, models), weight=-1, bare_only=True))
+        clauses.append(replace(text_clause(words, text, models, snapshot.languages), weight=-1, bare_only=True))
     return Analysed(main, [*clauses, *reversed(text_clauses)], pictures, own_pictures, liked + unliked)
 
 

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sightword_engine.arrays import Array, largest
+import numpy as np
+
+from sightword_engine.arrays import Array, find, largest
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.tagger.vocabulary import Origin
 from sightword_engine.models.vectors.whitening import Whitening
 from sightword_engine.models.visual.pictures import Pictures
-from sightword_engine.text.analysis import content_words, stem, term_keys
+from sightword_engine.models.westerveld.lsi import Lsi
+from sightword_engine.text.analysis import ENGLISH, content_words, stems, term_keys
 from sightword_query.clauses import Clause, QueryVector, Subject
-from sightword_query.request.taught import taught_words, without, word_count
+from sightword_query.request.taught import stop_words, taught_words, without, word_count
 
 MAX_QUERY_TERMS = 1024
 LOOK_WEIGHT = 0.7  # of a picture beside words
@@ -20,19 +23,23 @@ SUBJECT_RANKERS = {"has_any": {"subject": 1.0}}
 FULL_SUBJECT = 2  # sure words, from which the subject counts in full
 
 
-def text_clause(text: str, encode: Callable[[str], Array | None], models: Models) -> Clause:
+def text_clause(
+    text: str, encode: Callable[[str], Array | None], models: Models, languages: Sequence[str] = (ENGLISH,)
+) -> Clause:
     """A text. Where `encode` gives no vector, the `embedding` signal says nothing of it."""
-    words, taught = content_words(text)[:MAX_QUERY_TERMS], taught_words(text, models.words)
+    skipped = stop_words(text, languages)
+    words, taught = content_words(text, skipped)[:MAX_QUERY_TERMS], taught_words(text, models.words)
     names, tags = (
         [word for word in taught if word.is_own_name],
         [word for word in taught if word.is_own_name or word.is_tag],
     )
     rest = without(text, names)
-    only_names = bool(names) and not word_count(rest)
+    only_names = bool(names) and not word_count(rest, skipped)
     vector = None if only_names else encode(rest)
-    latent = models.lsi.fold_words(term_keys(map(stem, words))) if models.lsi else None
+    latent = _folded(words, languages, models.lsi) if models.lsi else None
     vectors = _plain(vector), _whitened(vector, models.passage_whitening), _plain(latent)
-    return Clause("text", *vectors, words, taught, max(1, word_count(without(text, tags)) + len(tags)), only_names)
+    length = max(1, word_count(without(text, tags), skipped) + len(tags))
+    return Clause("text", *vectors, words, taught, length, only_names, languages=languages)
 
 
 def with_vector(clause: Clause, vector: Array, models: Models) -> Clause:
@@ -63,6 +70,13 @@ def vector_clause(kind: str, vector: Array | None, latent: Array | None, models:
     """A clause without words."""
     whitening = models.picture_whitening if kind == "image" else models.passage_whitening
     return Clause(kind, _plain(vector), _whitened(vector, whitening), _plain(latent), [], [])
+
+
+def _folded(words: list[str], languages: Sequence[str], lsi: Lsi) -> Array:
+    """A word stands for those of its stems that the space has, or else for one that it lacks."""
+    keys = (term_keys(stems(word, languages)) for word in words)
+    chosen = (own[known] if (known := find(lsi.words, own) >= 0).any() else own[:1] for own in keys)
+    return lsi.fold_words(np.concatenate([term_keys([]), *chosen]))
 
 
 def _plain(vector: Array | None) -> QueryVector | None:

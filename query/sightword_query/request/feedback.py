@@ -77,7 +77,8 @@ def new_tag_clauses(text: str, snapshot: Snapshot) -> tuple[str, list[Clause]]:
             (one, row) for one, rows in zip(segments, shown, strict=True) for row in rows[:MAX_EXAMPLES].tolist()
         ]
         if examples:
-            clauses.append(replace(_centre("image", examples, snapshot), words=content_words(tag), rankers=NEW_TAG))
+            centre = _centre("image", examples, snapshot)
+            clauses.append(replace(centre, words=content_words(tag), rankers=NEW_TAG, languages=snapshot.languages))
             if not (lexicon and tag.islower() and all(map(lexicon.is_ordinary, tag.split()))):
                 text = f"{text[: typed[0].start]} {text[typed[-1].stop :]}"
     return " ".join(text.split()), clauses
@@ -105,7 +106,7 @@ def _centre(kind: str, members: list[tuple[Segment, int]], snapshot: Snapshot) -
         word for segment, row in members for word in content_words(segment.record(row).text[:READ_CHARACTERS])
     )
     words = [word for word, _ in said.most_common(TELLING_WORDS)]
-    return replace(clause, words=words, length=max(len(words), 1))
+    return replace(clause, words=words, length=max(len(words), 1), languages=snapshot.languages)
 
 
 def _mean(members: list[tuple[Segment, int]], vectors: str) -> Array | None:

@@ -14,7 +14,7 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.store.segments.phrases import ANNOTATIONS, OWN_FIELDS
 from sightword_engine.store.segments.segment import Segment
 from sightword_engine.store.snapshot import Address, Part
-from sightword_engine.text.analysis import terms
+from sightword_engine.text.analysis import ENGLISH, stem, words
 from sightword_engine.text.fields import DATE, PAST, field_prefix, folder_key
 from sightword_query.request import spans
 from sightword_query.request.columns import Column
@@ -31,8 +31,8 @@ def conditions(options: Options, parts: Sequence[Part]) -> list[Condition]:
     """What the filters among `options` ask of a document."""
     found = [has_value(name, value, parts) for name, value in options["where"].items()]
     found += [has_value("tags", tag, parts) for tag in options["tags"]]
-    found += [has_words([_terms(phrase)], OWN_FIELDS) for phrase in options["phrases"]]
-    found += [has_words([_terms(word)], [ANNOTATIONS]) for word in options["annotated"]]
+    found += [has_words([_words(phrase)], OWN_FIELDS) for phrase in options["phrases"]]
+    found += [has_words([_words(word)], [ANNOTATIONS]) for word in options["annotated"]]
     if options["folder"]:
         found.append(in_folders(as_list(options["folder"]), resolve=options["resolve_folders"]))
     if options["kind"]:
@@ -75,8 +75,15 @@ def has_value(name: str, wanted: Any, parts: Sequence[Part]) -> Condition:
 
 
 def has_words(choices: list[list[str]], places: Sequence[str]) -> Condition:
-    """The terms of some choice, in a row."""
-    return lambda segment: marked(segment, (rows for place in places for rows in segment.rows_with(choices, place)))
+    """The words of some choice in a row, in any of their forms."""
+
+    def condition(segment: Segment) -> Array:
+        languages = {ENGLISH, *segment.languages.keys.texts()}
+        stemmed = {tuple(stem(word, language) for word in choice) for choice in choices for language in languages}
+        phrases = list(map(list, stemmed))
+        return marked(segment, (rows for place in places for rows in segment.rows_with(phrases, place)))
+
+    return condition
 
 
 def in_folders(folders: Iterable[str | os.PathLike[str]], *, resolve: bool) -> Condition:
@@ -133,8 +140,8 @@ def _resolved(folder: str | os.PathLike[str]) -> list[str]:
     return []
 
 
-def _terms(text: str) -> list[str]:
-    if not (found := terms(text)):
+def _words(text: str) -> list[str]:
+    if not (found := words(text)):
         raise SightwordError(f"'{text}' has no word to look for. Give some letters or digits.")
     return found
 

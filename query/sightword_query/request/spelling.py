@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sightword_engine import wordnet
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.snapshot import Part
-from sightword_engine.text.analysis import STOP_WORDS, fold, stem, term_key, units
+from sightword_engine.text.analysis import STOP_WORDS, fold, stems, term_key, units
 
 MAX_EXPANSIONS = 2000
 MIN_LETTERS = 4
@@ -61,10 +61,10 @@ def _commonest_first(words: list[str], parts: Sequence[Part]) -> list[str]:
 
 
 def _holders(word: str, parts: Sequence[Part]) -> int:
-    key = term_key(stem(word))
     return sum(
-        int(part.live[postings.lookup(key)[0]].sum())
+        int(part.live[postings.lookup(term_key(term))[0]].sum())
         for part in parts
+        for term in stems(word, part.languages)
         for postings in (part.segment.words, part.segment.names)
     )
 

@@ -13,7 +13,7 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.store.segments.phrases import ANNOTATIONS, OWN_FIELDS
 from sightword_engine.store.segments.segment import Segment
 from sightword_engine.store.snapshot import Part
-from sightword_engine.text.analysis import stem, terms, words
+from sightword_engine.text.analysis import words
 from sightword_engine.text.fields import DATE, NUMBER, POINT, TEXT, field_prefix, spelling, spelling_in
 from sightword_query.request import filters
 from sightword_query.request.columns import Column
@@ -169,9 +169,9 @@ class _Reader:
             return self._field("tags" if name == "tag" else name, text, is_pattern=is_pattern)
         if is_pattern:
             found = expansions(text, self._parts)
-            said, choices = found[:RANKED_EXPANSIONS], [[term] for term in set(map(stem, found))]
+            said, choices = found[:RANKED_EXPANSIONS], [[word] for word in found]
         elif words(text):
-            said, choices = [text], [terms(text)]
+            said, choices = [text], [words(text)]
         else:
             return None
         (self.parsed.avoided if negated else self.parsed.wanted).extend(said)

@@ -21,10 +21,11 @@ def best_passage(segment: Segment, row: int, text: str, clauses: Sequence[Clause
     """The stretch of text with the most, and the rarest, of the query's words; or else the nearest in meaning."""
     if len(text) <= PASSAGE_CHARACTERS:
         return text
-    wanted = {term for clause in clauses for term in clause.terms}
+    language = segment.language(row)
+    wanted = {stem(word, language) for clause in clauses for word in clause.words}
     addresses: dict[str, list[int]] = {}
     for match in WORD.finditer(text[:SEARCHED_CHARACTERS]) if wanted else ():
-        if not wanted.isdisjoint(own := _terms_of(match[0])):
+        if not wanted.isdisjoint(own := _terms_of(match[0], language)):
             for term in wanted.intersection(own):
                 addresses.setdefault(term, []).append(match.start())
     if not addresses:
@@ -42,10 +43,11 @@ def best_passage(segment: Segment, row: int, text: str, clauses: Sequence[Clause
     return text[start : stop if stop >= len(text) or (space := text.rfind(" ", stop - 40, stop + 1)) < 0 else space]
 
 
-def highlights(text: str, clauses: Sequence[Clause]) -> list[tuple[int, int]]:
+def highlights(text: str, clauses: Sequence[Clause], language: str) -> list[tuple[int, int]]:
     """Where the query's words start and stop in a text."""
-    wanted = {term for clause in clauses for term in clause.terms}
-    return list(dict.fromkeys((unit.start, unit.stop) for unit in units(text) if stem(unit.word) in wanted))
+    wanted = {stem(word, language) for clause in clauses for word in clause.words}
+    found = (unit for unit in units(text) if stem(unit.word, language) in wanted)
+    return list(dict.fromkeys((unit.start, unit.stop) for unit in found))
 
 
 def best_vector(vectors: Vectors, row: int, clauses: Sequence[Clause]) -> int:

@@ -11,7 +11,7 @@ from sightword_engine import wordnet
 from sightword_engine.arrays import Array
 from sightword_engine.store.segments.postings import PostingList, values_at
 from sightword_engine.store.segments.segment import Segment
-from sightword_engine.text.analysis import stem, term_key
+from sightword_engine.text.analysis import term_key
 from sightword_query.clauses import Clause, Features
 from sightword_query.retrieval.candidates import Block, Candidates
 from sightword_query.retrieval.scan import BRIEF, Scan, highest
@@ -39,9 +39,9 @@ class Lexical(Signal):
     def __init__(self, clause: Clause, statistics: Statistics, only: str | None) -> None:
         super().__init__(clause, statistics, only)
         spellings, repeats = dict(zip(clause.terms, clause.words, strict=True)), Counter(clause.terms)
-        keys, segments = list(map(term_key, repeats)), [part.segment for part in statistics.parts]
-        self._texts = [list(map(segment.words.lookup, keys)) for segment in segments]
-        self._names = [list(map(segment.names.lookup, keys)) for segment in segments]
+        keys, segments = [list(map(term_key, own)) for own in repeats], [part.segment for part in statistics.parts]
+        self._texts = [list(map(segment.words.lookup_any, keys)) for segment in segments]
+        self._names = [list(map(segment.names.lookup_any, keys)) for segment in segments]
         frequencies = zip(repeats, *map(statistics.document_frequencies, (self._texts, self._names)), strict=True)
         facts = [
             (
@@ -88,8 +88,9 @@ class Lexical(Signal):
             yield np.flatnonzero((scan.segment.lengths > 0) & scan.allowed)[: scan.top]
 
     def matching_words(self, segment: Segment, row: int) -> list[str]:
-        keys = {word: term_key(stem(word)) for word in self.clause.words}
-        return [word for word, key in keys.items() if segment.words.value(key, row) or segment.names.value(key, row)]
+        stemmed = zip(self.clause.words, self.clause.terms, strict=True)
+        keys = ((word, term_key(term)) for word, terms in stemmed for term in terms)
+        return [word for word, key in keys if segment.words.value(key, row) or segment.names.value(key, row)]
 
     def _matches(self, block: Block) -> Features:
         counts = values_at(self._texts[block.number], block.rows)

@@ -65,6 +65,14 @@ class Postings:
         span = slice(self.starts[position], self.starts[position + 1]) if found else slice(0)
         return self.rows[span], self.values[span]
 
+    def lookup_any(self, keys: Iterable[int]) -> PostingList:
+        """The rows that hold any of some terms, and the sum of their values."""
+        runs = [self.lookup(key) for key in keys]
+        if len(held := [run for run in runs if len(run[0])] or runs[:1]) == 1:
+            return held[0]
+        rows, positions = np.unique(np.concatenate([rows for rows, _ in held]), return_inverse=True)
+        return rows, np.bincount(positions, np.concatenate([values for _, values in held])).astype("f2")
+
     def value(self, key: int, row: int) -> float:
         """Of one term in one row, or zero."""
         rows, values = self.lookup(key)

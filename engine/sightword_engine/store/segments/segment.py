@@ -44,6 +44,7 @@ class Segment:
     names: Postings  # of files and folders
     spellings: Array  # the words of the texts and names, unstemmed and sorted, a line each
     values: Values  # of fields, tags, folders and titles
+    languages: Values  # the rows of each, by its ISO code
     identifiers: Postings  # the rows of each id and each picture
     phrases: PhraseIndex
     pictures: Vectors
@@ -59,6 +60,11 @@ class Segment:
     def record(self, row: int) -> Record:
         """The document in a row."""
         return Record.from_json(self.ids.text(row), self.bodies.text(row))
+
+    def language(self, row: int) -> str:
+        """That of the document in a row. Unlike `Record.language`, it needs no identifier."""
+        codes = enumerate(self.languages.keys.texts())
+        return next(code for at, code in codes if row in self.languages.rows_at(range(at, at + 1)))
 
     @cached_property
     def kinds(self) -> Array:
