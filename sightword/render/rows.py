@@ -18,7 +18,7 @@ def hit_row(hit: Hit) -> dict[str, Any]:
         "image": picture_file(hit),
         "title": document.title,
         "passage": passage,
-        "highlights": highlights(passage, hit.search.wanted, hit.segment.language(hit.address[1])),
+        "highlights": highlights(passage, hit.search.wanted),
         "tags": document.tags,
         "fields": document.fields,
         "inferred": hit.inferred,

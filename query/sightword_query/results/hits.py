@@ -75,7 +75,7 @@ class Hit:
     @property
     def highlights(self) -> list[tuple[int, int]]:
         """Where each of the query's words starts and stops in `passage`."""
-        return highlights(self.passage, self.search.wanted, self.segment.language(self.address[1]))
+        return highlights(self.passage, self.search.wanted)
 
     @property
     def segment(self) -> Segment:

@@ -8,7 +8,7 @@ import regex
 
 from sightword_engine.store.segments.segment import Segment
 from sightword_engine.store.segments.vectors import Vectors
-from sightword_engine.text.analysis import WORD, stem, terms, units
+from sightword_engine.text.analysis import WORD, stem, stems, terms, units
 from sightword_engine.text.passages import PASSAGE_CHARACTERS, passages
 from sightword_query.clauses import Clause
 
@@ -43,10 +43,11 @@ def best_passage(segment: Segment, row: int, text: str, clauses: Sequence[Clause
     return text[start : stop if stop >= len(text) or (space := text.rfind(" ", stop - 40, stop + 1)) < 0 else space]
 
 
-def highlights(text: str, clauses: Sequence[Clause], language: str) -> list[tuple[int, int]]:
+def highlights(text: str, clauses: Sequence[Clause]) -> list[tuple[int, int]]:
     """Where the query's words start and stop in a text."""
-    wanted = {stem(word, language) for clause in clauses for word in clause.words}
-    found = (unit for unit in units(text) if stem(unit.word, language) in wanted)
+    wanted = {term for clause in clauses for own in clause.terms for term in own}
+    languages = {language for clause in clauses for language in clause.languages}
+    found = (unit for unit in units(text) if not wanted.isdisjoint(stems(unit.word, languages)))
     return list(dict.fromkeys((unit.start, unit.stop) for unit in found))
 
 
