@@ -1,7 +1,6 @@
 """Finding a checkpoint and preparing it, once. A `source` is a folder, a hub name, or None for the default."""
 
 import os
-import shutil
 from pathlib import Path
 
 from sightword_engine import wordnet
@@ -50,30 +49,20 @@ def folder_of(key: str) -> Path:
 
 
 def prepared_folder(key: str, source: str | None, reporter: Reporter) -> Path:
-    """The prepared model, made now if need be. It appears whole or not at all, and one process makes it."""
+    """The prepared model, made now if need be."""
     folder = folder_of(key)
     if folder.is_dir():
         return folder
-    from filelock import FileLock
-
+    from sightword_engine.encoders.preparing import prepare_once
     from sightword_engine.encoders.siglip.prepare import prepare
 
-    with storage_errors(folder.parent):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.is_dir():
-                checkpoint = fetch_exactly(key, source, reporter)
-                wait = "under a minute" if source is None else "up to some minutes"
-                reporter.note(f"Preparing the model in {folder}. This happens once and takes {wait}.")
-                draft = Path(f"{folder}.draft")
-                shutil.rmtree(draft, ignore_errors=True)
-                draft.mkdir()
-                prepare(checkpoint, draft)
-                for path in draft.iterdir():
-                    path.chmod(0o644)
-                    with open(path, "rb+") as file:
-                        os.fsync(file.fileno())
-                draft.rename(folder)
-        # This is the one moment when downloads are expected.
+    def write(draft: Path) -> None:
+        checkpoint = fetch_exactly(key, source, reporter)
+        wait = "under a minute" if source is None else "up to some minutes"
+        reporter.note(f"Preparing the model in {folder}. This happens once and takes {wait}.")
+        prepare(checkpoint, draft)
+
+    prepare_once(folder, write)
+    with storage_errors(folder.parent):  # this is the one moment when downloads are expected
         wordnet.prepared(reporter, download=not os.path.isabs(source or ""))
     return folder

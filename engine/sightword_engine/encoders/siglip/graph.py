@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 
 from sightword_engine.arrays import Array
 
-MICROSOFT_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention"}
+MICROSOFT_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention", "SkipLayerNormalization"}
 
 # Rounding the inputs of these two causes most of the int8 error, above all on drawings and plain skies (cosine 0.96
 # against 0.997). So what is rounded away goes through a second product.

@@ -19,24 +19,26 @@ ANSWERS = {
 
 def download_default(reporter: Reporter) -> Checkpoint:
     """The default model, at its pinned revision."""
-    _download(REPOSITORY, REVISION, reporter, WEIGHTS, size=" (1.5 GB)")
-    return Checkpoint(_download(REPOSITORY, REVISION, reporter, "tokenizer.model").parent)
+    download_file(REPOSITORY, REVISION, reporter, WEIGHTS, size=" (1.5 GB)")
+    return Checkpoint(download_file(REPOSITORY, REVISION, reporter, "tokenizer.model").parent)
 
 
 def download(name: str, reporter: Reporter) -> Checkpoint:
     """Any other. Its folder is named after the commit, which all of its files come from."""
     repository, _, revision = name.partition("@")
-    checkpoint = Checkpoint(_download(repository, revision or "main", reporter, CONFIG).parent)
+    checkpoint = Checkpoint(download_file(repository, revision or "main", reporter, CONFIG).parent)
     checkpoint.require_siglip(name)
     commit = checkpoint.folder.name
     for names in ([PREPROCESSOR], list(TOKENIZERS), [WEIGHTS, SHARDS]):
-        _download(repository, commit, reporter, *names)
+        download_file(repository, commit, reporter, *names)
     for shard in checkpoint.weight_names():
-        _download(repository, commit, reporter, shard)
+        download_file(repository, commit, reporter, shard)
     return checkpoint
 
 
-def _download(repository: str, revision: str, reporter: Reporter, *names: str, size: str = "") -> Path:
+def download_file(
+    repository: str, revision: str, reporter: Reporter, *names: str, size: str = "", option: str = "--encoder"
+) -> Path:
     """The first of these files that the repository has."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -53,7 +55,7 @@ def _download(repository: str, revision: str, reporter: Reporter, *names: str, s
             errors.append(error)
     raise SightwordError(
         f"Cannot download {names[0]} of {repository}: {_explained(errors[0])}, "
-        "or name a folder that holds the model with --encoder."
+        f"or name a folder that holds the model with {option}."
     ) from errors[0]
 
 

@@ -1,22 +1,20 @@
 """From a checkpoint to calibrated int8 graphs."""
 
 import shutil
-import tempfile
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 
-from sightword_engine.arrays import Array, chunks
+from sightword_engine.arrays import Array
+from sightword_engine.encoders.preparing import Values, calibrate, save_embeddings, save_graph
 from sightword_engine.encoders.siglip.checkpoint import Checkpoint
 from sightword_engine.encoders.siglip.graph import Activations, Graph
 from sightword_engine.encoders.siglip.lift import lift_for
 from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools, save_basis
-from sightword_engine.encoders.siglip.runtime import EMBEDDINGS, TOKENIZER, Siglip
+from sightword_engine.encoders.siglip.runtime import TOKENIZER, Siglip
 from sightword_engine.encoders.siglip.shape import Shape
 from sightword_engine.encoders.siglip.tensors import TOKEN_TABLE, Tensors
 from sightword_engine.encoders.siglip.towers import Towers
@@ -24,7 +22,6 @@ from sightword_engine.io.pictures import PictureData
 from sightword_engine.system.parallel import in_parallel
 
 Tower = Callable[[Towers], dict[str, str]]
-Values = dict[str, Array]
 
 BASIS_WORDS = 384
 CALIBRATION_PICTURES = """astronaut.png coffee.png chelsea.png rocket.jpg motorcycle_left.png camera.png page.png
@@ -53,14 +50,10 @@ def prepare(checkpoint: Checkpoint, target: Path, *, quantised: bool = True) -> 
     def write(tower: Tower, feeds: Iterable[Values]) -> list[Values]:
         activations, results = _calibrate(tower, towers, feeds, target)
         graph = Graph(activations if quantised else None)
-        _save(graph.model(tower(replace(towers, graph=graph))), target / f"{tower.__name__}.onnx")
+        save_graph(graph.model(tower(replace(towers, graph=graph))), target / f"{tower.__name__}.onnx")
         return results
 
-    table = tensors.lazy(TOKEN_TABLE)
-    size = table.get_shape()[0]
-    with open(target / EMBEDDINGS, "wb") as file:
-        for rows in chunks(size, 8192):
-            file.write(table[rows.start : min(rows.stop, size)].astype("<f2").tobytes())
+    save_embeddings(tensors.lazy(TOKEN_TABLE), target)
     shutil.copyfile(checkpoint.tokenizer(), target / TOKENIZER)
     shape.save(target)
 
@@ -90,36 +83,7 @@ def _pooling_feed(seen: Values, members: Array) -> Values:
     return {"tokens": seen["tokens"], "look": seen["look"], "members": members}
 
 
-def _save(model: onnx.ModelProto, path: Path) -> None:
-    onnx.save(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
-
-
 def _calibrate(
     tower: Tower, towers: Towers, feeds: Iterable[Values], scratch: Path
 ) -> tuple[dict[str, Activations], list[Values]]:
-    """Run the float tower: the range of each product's input, and the tower's outputs for each feed."""
-    graph = Graph()
-    outputs = tower(replace(towers, graph=graph))
-    products = graph.product_inputs
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:  # a graph in memory is limited to 2 GB
-        path = Path(folder) / "float.onnx"
-        _save(graph.model(outputs | products), path)
-        del graph
-        return _observe(onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]), outputs, products, feeds)
-
-
-def _observe(
-    session: onnxruntime.InferenceSession, outputs: Collection[str], products: Collection[str], feeds: Iterable[Values]
-) -> tuple[dict[str, Activations], list[Values]]:
-    seen: dict[str, list[Array]] = {name: [] for name in products}
-    results = []
-    for feed in feeds:
-        values = dict(zip([*outputs, *products], session.run([*outputs, *products], feed), strict=True))
-        results.append({name: values[name] for name in outputs})
-        for name in products:
-            tokens = values[name][0]
-            seen[name].append(np.stack([tokens.mean(axis=0), tokens.min(axis=0), tokens.max(axis=0)]))
-    stacked = {name: np.stack(rows, axis=1) for name, rows in seen.items()}
-    return {name: Activations(s[0].mean(0), s[1].min(0), s[2].max(0)) for name, s in stacked.items()}, results
+    return calibrate(lambda graph: tower(replace(towers, graph=graph)), feeds, scratch)

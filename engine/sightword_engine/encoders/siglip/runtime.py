@@ -12,17 +12,16 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import PictureEncoding
+from sightword_engine.encoders.prepared import open_session, token_embeddings
 from sightword_engine.encoders.sharing import Shared, shared
 from sightword_engine.encoders.siglip.lift import lifted
 from sightword_engine.encoders.siglip.regions import cluster_patches, load_basis, pools
 from sightword_engine.encoders.siglip.shape import Shape
-from sightword_engine.errors import SightwordError
 from sightword_engine.system.parallel import cores
 
 if TYPE_CHECKING:
     from PIL import Image
 
-EMBEDDINGS = "embeddings.f16"
 TOKENIZER = "tokenizer.model"
 END_TOKEN = 1
 # How freely tokens are merged. Chosen on Flickr8k's dev photos, for a loss in nDCG@10 under 0.005 and under 0.02.
@@ -96,12 +95,7 @@ class Siglip:
 
     def text_feed(self, text: str) -> dict[str, Array]:
         """The text tower's input."""
-        tokens, size = self.token_ids(text), 2 * self.shape.text_width
-        # Read row by row: mapping the 400 MB table would pull much of it into resident memory.
-        with open(self._folder / EMBEDDINGS, "rb", buffering=0) as table:
-            rows = {token: (table.seek(size * token), table.read(size))[1] for token in set(tokens)}
-        embeddings = np.frombuffer(b"".join(rows[token] for token in tokens), "<f2")
-        return {"embeddings": embeddings.astype("f4").reshape(1, len(tokens), -1)}
+        return {"embeddings": token_embeddings(self._folder, self.token_ids(text), self.shape.text_width)}
 
     def _text_vector(self, text: str) -> Array:
         return self._run("text", self.text_feed(text))[0].ravel()
@@ -133,18 +127,7 @@ class Siglip:
         return outputs
 
     def _load(self, tower: str) -> Any:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()  # older builds for Windows heed no variable
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = self._threads
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # already fused
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.log_severity_level = 4
-        try:
-            return onnxruntime.InferenceSession(self._source(tower), options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise SightwordError(f"The prepared model is damaged ({error}). Delete {self._folder}.") from error
+        return open_session(self._source(tower), self._threads, self._folder)
 
     def _source(self, tower: str) -> Path | bytes:
         return self._folder / f"{tower}.onnx"
