@@ -5,6 +5,8 @@ import sqlite3
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -80,17 +82,19 @@ def _check_encodings(writer: Writer, *, force: bool) -> Iterator[str]:
             return not np.isfinite(store.picture(digest).vector).all()
         return True
 
-    def encode(record: Record) -> tuple[Record, dict[int, UnreadableError]]:
+    def encode(record: Record) -> tuple[Record, list[UnreadableError]]:
         failures = {}
         for number, (picture, digest) in enumerate(zip(record.document.pictures, record.digests, strict=True)):
             try:
                 writer.encoder.restore(digest, picture, writer.previews.get(digest))
             except UnreadableError as error:
                 failures[number] = error
-        return record, failures
+        record, of_pages = _restore_pages(writer, record.without_pictures(failures))
+        return record, [*failures.values(), *of_pages]
 
-    lacking = [record for record in own.records(own.revisions(), tagged=False) if any(map(is_lacking, record.digests))]
-    store.delete([digest for record in lacking for digest in record.digests if is_lacking(digest)])
+    records = own.records(own.revisions(), tagged=False)
+    lacking = [record for record in records if any(map(is_lacking, record.all_digests))]
+    store.delete([digest for record in lacking for digest in record.all_digests if is_lacking(digest)])
     if lacking:
         yield f"{len(lacking):,} documents lacked the encoding of a picture"
     for record, failures in writer.reporter.track(in_parallel(encode, lacking), "Encoding", len(lacking), "documents"):
@@ -98,11 +102,28 @@ def _check_encodings(writer: Writer, *, force: bool) -> Iterator[str]:
         if failures and (origin := own.origin(id := record.document.id)):
             if not (force or (record.file and os.path.isfile(id))):  # the next sync reads such a file anew
                 raise SightwordError(
-                    f"'{id}' has lost an encoding, and its picture cannot be read ({next(iter(failures.values()))}). "
+                    f"'{id}' has lost an encoding, and its picture cannot be read ({failures[0]}). "
                     "Mount its drive and check again, or go on without such pictures with: sightword check --force"
                 )
-            own.put(origin[0], "", "", record.without_pictures(failures))
-            yield from (f"'{id}' is left without {failure}. Sync or add it again" for failure in failures.values())
+            own.put(origin[0], "", "", record)
+            yield from (f"'{id}' is left without {failure}. Sync or add it again" for failure in failures)
+
+
+def _restore_pages(writer: Writer, record: Record) -> tuple[Record, list[UnreadableError]]:
+    """The record without the pictures of any pages that cannot be drawn again, and why."""
+    from sightword_engine.io.pdf import PdfData
+
+    lost = {n: digest for n, (_, digest) in enumerate(record.pages, 1) if digest}
+    lost = {n: digest for n, digest in lost.items() if not writer.encoder.stored_picture(digest)}
+    try:
+        if lost:
+            pdf = PdfData.unchanged(record.document.id, record.checksum)
+            for number, digest in lost.items():
+                writer.encoder.restore_page(digest, partial(pdf.render, number))
+    except UnreadableError as error:
+        pages = [page._replace(digest="") if n in lost else page for n, page in enumerate(record.pages, 1)]
+        return replace(record, pages=pages), [error]
+    return record, []
 
 
 def _disagreements(writer: Writer) -> Iterator[str]:

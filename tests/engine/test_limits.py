@@ -76,6 +76,7 @@ def test_a_row_or_an_added_document(document, limit):
 def test_a_page_or_a_pdf_uses_its_first_200_pictures(tmp_path):
     pictures = [Image.new("RGB", (64, 64), (number, 255 * (number % 2), 9 * number % 256)) for number in range(201)]
     pictures[0].save(tmp_path / "a.pdf", save_all=True, append_images=pictures[1:])
+    (tmp_path / "a.pdf").write_bytes((tmp_path / "a.pdf").read_bytes().replace(b"0 0 64.0 64.0", b"0 0 99.0 99.0"))
     assert len(read_pdf(str(tmp_path / "a.pdf"), "a").pictures) == 200
     links = "".join(f"![]({number}.png) ![](./{number}.png)" for number in range(201))
     site = fill(tmp_path / "site", {"a.md": links} | {f"{number}.png": drawing("14") for number in range(201)})

@@ -122,7 +122,7 @@ def test_a_pdf_gives_its_text_and_its_captioned_pictures(index, tmp_path):
 def test_a_pdf_whose_title_is_cut_inside_an_emoji(tmp_path):
     paper = pdf([(None, "Hello")]).replace(b"/Creator(PDFium)", b"/Title<FEFF00480069D83D>")
     document = read_pdf(str(fill(tmp_path, {"a.pdf": paper}) / "a.pdf"), "a")
-    assert (document.title, document.text) == ("Hi", "Hello")
+    assert (document.title, document.page_texts) == ("Hi", ["Hello"])
 
 
 def test_a_bad_page_or_picture_of_a_pdf_costs_only_itself(tmp_path):
@@ -130,7 +130,7 @@ def test_a_bad_page_or_picture_of_a_pdf_costs_only_itself(tmp_path):
     paper = re.sub(rb"/Kids\[ ?\d+", b"/Kids[ 0", paper).replace(b"/BitsPerComponent 8", b"/BitsPerComponent 7", 1)
     failures = []
     document = read_pdf(str(fill(tmp_path, {"a.pdf": paper}) / "a.pdf"), "a", failures)
-    assert (document.text, document.captions) == ("two\nthree", ["three"])
+    assert (document.page_texts, document.captions) == (["", "two", "three"], ["three"])
     assert [failure.place.partition(", ")[2] for failure in failures] == ["page 1", "page 2, a picture"]
 
 

@@ -25,6 +25,7 @@ UPDATE settings SET last_revision = last_revision + first_revision();
 CREATE INDEX sizes ON documents (size) WHERE size NOT NULL;
 UPDATE problems SET stamp = '';  -- so that each skipped file is tried again, by today's readers
 UPDATE documents SET stamp = stamp || '.' WHERE instr(stamp, char(10) || '[');  -- and each page is read again
+UPDATE documents SET stamp = stamp || '.' WHERE CAST(name AS TEXT) LIKE '%.pdf';  -- and each PDF, for its pages
 CREATE TABLE uploads (digest TEXT PRIMARY KEY);
 {marks.SCHEMA}
 """

@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from sightword_engine.text.passages import full_text
 CAPTION_CHARACTERS = 400  # a longer text is an article
 
 
+class Page(NamedTuple):
+    """A page of a PDF."""
+
+    start: int  # of its text in the document's. A page without text starts where the next does
+    digest: str  # of its picture. A blank page has none
+
+
 @dataclass(frozen=True)
 class Record:
     """A document whose pictures have been encoded. Each is an absolute path or an `EncodedPicture`."""
@@ -23,6 +30,14 @@ class Record:
     document: Document
     digests: list[str]  # one for each picture
     names: str = ""  # of its file and folders
+    pages: list[Page] = field(default_factory=list)
+    figure_pages: list[int] = field(default_factory=list)  # if it has pages: that of each picture, from 1
+    checksum: str = ""  # of the file that the pages were drawn from
+
+    @property
+    def all_digests(self) -> list[str]:
+        """Of its pictures and its pages."""
+        return [*self.digests, *(page.digest for page in self.pages if page.digest)]
 
     @property
     def text(self) -> str:
@@ -44,7 +59,7 @@ class Record:
     def is_a_picture(self) -> bool:
         """One picture, with at most a caption. A page that shows a picture is more than that picture."""
         document = self.document
-        is_page = bool(document.captions) or len(document.text) > CAPTION_CHARACTERS
+        is_page = bool(document.captions or self.pages) or len(document.text) > CAPTION_CHARACTERS
         return len(self.digests) == 1 and (document.id == document.image or not is_page)
 
     def without_pictures(self, numbers: Collection[int]) -> "Record":
@@ -53,7 +68,8 @@ class Record:
         pictures, digests = [self.document.pictures[n] for n in kept], [self.digests[n] for n in kept]
         captions = [self.document.captions[n] for n in kept if self.document.captions]
         document = replace(self.document, image=next(iter(pictures), None), images=pictures[1:], captions=captions)
-        return replace(self, document=document, digests=digests)
+        figure_pages = [self.figure_pages[n] for n in kept if self.figure_pages]
+        return replace(self, document=document, digests=digests, figure_pages=figure_pages)
 
     def to_json(self, root: str = "", top: str = "") -> str:
         """Everything but the id. Paths below `root` are written relative to it, and names without `top`."""
@@ -67,6 +83,9 @@ class Record:
             "pictures": list(zip(paths, self.digests, strict=True)),
             "captions": list(document.captions),
             "names": self.names.removeprefix(top),
+            "pages": self.pages,
+            "figure_pages": self.figure_pages,
+            "checksum": self.checksum,
         }
         return json.dumps({key: value for key, value in body.items() if value}, ensure_ascii=False, default=plain)
 
@@ -75,11 +94,13 @@ class Record:
         """The inverse of `to_json`."""
         body = json.loads(text)
         pictures, names = body.pop("pictures", []), body.pop("names", "")
+        pages = [Page(*page) for page in body.pop("pages", [])]
+        figure_pages, checksum = body.pop("figure_pages", []), body.pop("checksum", "")
         images: list[ImageInput] = [
             EncodedPicture(digest) if path is None else os.path.join(root, path) for path, digest in pictures
         ]
         document = Document(id, image=images[0] if images else None, images=images[1:], **body)
-        return cls(document, [digest for _, digest in pictures], names and top + names)
+        return cls(document, [digest for _, digest in pictures], names and top + names, pages, figure_pages, checksum)
 
 
 def plain(value: Any) -> Any:

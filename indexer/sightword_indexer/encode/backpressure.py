@@ -7,9 +7,10 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from PIL import Image
 
-from sightword_engine.documents import ImageInput
+from sightword_engine.documents import Document, ImageInput
 from sightword_engine.errors import blamed_on
 from sightword_engine.system.parallel import cores
+from sightword_indexer.formats.paged import PagedDocument
 from sightword_indexer.sources.listing import Entry, Reading
 
 BYTES_IN_FLIGHT = 1 << 30
@@ -50,8 +51,13 @@ class Backpressure:
             with self._readers:
                 with blamed_on(entry.place or entry.id):
                     document, failures = entry.read()
-                stack.enter_context(self._bytes.holding(len(document.text) + sum(map(_size, document.pictures))))
+                stack.enter_context(self._bytes.holding(_weight(document)))
             yield document, failures
+
+
+def _weight(document: Document) -> int:
+    held = document.size if isinstance(document, PagedDocument) else len(document.text)
+    return held + sum(map(_size, document.pictures))
 
 
 def _size(picture: ImageInput) -> int:

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import zip_longest
+from functools import partial
+from itertools import accumulate, zip_longest
 from weakref import WeakValueDictionary
 
 from sightword_engine.arrays import Array
@@ -19,11 +20,15 @@ from sightword_engine.store.encodings import (
     unpack_picture,
     unpack_text,
 )
-from sightword_engine.store.records import Record
+from sightword_engine.store.records import Page, Record
 from sightword_engine.system.parallel import in_parallel
 from sightword_engine.system.reporting import Reporter
 from sightword_engine.text.passages import passages
 from sightword_indexer.encode.jobs import Jobs
+from sightword_indexer.formats.paged import PAGE_SIDE, PagedDocument
+
+OCR_PAGE_SIDE = 1400  # pixels: 170 to the inch on A4
+PAGES_AT_ONCE = 16  # of one document
 
 
 class DocumentEncoder:
@@ -36,32 +41,14 @@ class DocumentEncoder:
         self._fresh: dict[str, bytes] = {}
         self._store_lock = threading.Lock()
         self._content_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._pages_in_flight = threading.Semaphore(self.at_once)
 
     def encode(self, document: Document, names: str = "", *, ocr: bool = False) -> tuple[Record, list[UnreadableError]]:
         """The record, without any picture that cannot be read, and what was wrong with those."""
-        pictures: list[ImageInput] = []
-        digests, captions, ocr_texts, failures = [], [], [], []
-        for picture, caption in zip_longest(document.pictures, document.captions, fillvalue=""):
-            try:
-                digest, text = self._picture(picture, ocr=ocr)
-            except UnreadableError as error:
-                failures.append(
-                    error
-                    if isinstance(picture, str)
-                    else UnreadableError(document.id, f"a picture in it: {error.cause}")
-                )
-                continue
-            pictures.append(picture if isinstance(picture, str) else EncodedPicture(digest))
-            digests.append(digest)
-            captions.append(caption)
-            ocr_texts.append(text)
-        if any(ocr_texts):  # searchable, but it does not describe the picture and so must not teach
-            captions = [caption or document.text[:400] or " " for caption in captions]
-            document = replace(document, text="\n".join(filter(None, [document.text, *ocr_texts])))
-        document = replace(
-            document, image=next(iter(pictures), None), images=pictures[1:], captions=captions * any(captions)
-        )
-        record = Record(document, digests, names)
+        if isinstance(document, PagedDocument):
+            record, failures = self._paged(document, names, ocr=ocr), list[UnreadableError]()
+        else:
+            record, failures = self._unpaged(document, names, ocr=ocr)
         for passage in passages(record.text) if self.reads_text else []:
             self._ensure_text(passage)
         return record, failures
@@ -88,6 +75,10 @@ class DocumentEncoder:
 
         self._ensure(digest, encode)
 
+    def restore_page(self, digest: str, render: Callable[[int], ImageInput]) -> None:
+        """Make a page's lost encoding again. `render` draws it with a shorter side of so many pixels."""
+        self._ensure(digest, lambda: self._jobs.picture(PictureData(render(PAGE_SIDE))))
+
     def text_vectors(self, texts: list[str], reporter: Reporter) -> list[Array]:
         """The vector of each text, encoded now if it is not in the store."""
         found = [self._encodings.get(text_digest(text)) for text in texts]
@@ -106,6 +97,64 @@ class DocumentEncoder:
         with self._store_lock:
             self._encodings.put(self._fresh)
             self._fresh.clear()
+
+    def _unpaged(self, document: Document, names: str, *, ocr: bool) -> tuple[Record, list[UnreadableError]]:
+        pictures: list[ImageInput] = []
+        digests, captions, ocr_texts, failures = [], [], [], []
+        for picture, caption in zip_longest(document.pictures, document.captions, fillvalue=""):
+            try:
+                digest, text = self._picture(picture, ocr=ocr)
+            except UnreadableError as error:
+                failures.append(
+                    error
+                    if isinstance(picture, str)
+                    else UnreadableError(document.id, f"a picture in it: {error.cause}")
+                )
+                continue
+            pictures.append(picture if isinstance(picture, str) else EncodedPicture(digest))
+            digests.append(digest)
+            captions.append(caption)
+            ocr_texts.append(text)
+        if any(ocr_texts):  # searchable, but it does not describe the picture and so must not teach
+            captions = [caption or document.text[:400] or " " for caption in captions]
+            document = replace(document, text=_lines(document.text, *ocr_texts))
+        document = replace(
+            document, image=next(iter(pictures), None), images=pictures[1:], captions=captions * any(captions)
+        )
+        return Record(document, digests, names), failures
+
+    def _paged(self, paged: PagedDocument, names: str, *, ocr: bool) -> Record:
+        """The text that is read from a page or from a figure joins that page's own."""
+        numbers, at_once = range(1, len(paged.page_texts) + 1), min(self.at_once, PAGES_AT_ONCE)
+        seen = list(in_parallel(partial(self._page, paged, ocr=ocr), numbers, at_once))
+        texts = [_lines(own, read) for own, (_, read) in zip(paged.page_texts, seen, strict=True)]
+        digests = []
+        for figure, number in zip(paged.pictures, paged.figure_pages, strict=True):
+            digest, read = self._picture(figure, ocr=ocr and number not in paged.scans)
+            digests.append(digest)
+            texts[number - 1] = _lines(texts[number - 1], read)
+        text, captions = _lines(paged.text, *texts), list(paged.captions)
+        if ocr:  # as in `_unpaged`
+            captions = [caption or _lines(paged.text, *paged.page_texts)[:400] or " " for caption in captions]
+        starts = accumulate(len(part) + bool(part) for part in [paged.text, *texts[:-1]])
+        pages = [Page(min(start, len(text)), digest) for start, (digest, _) in zip(starts, seen, strict=True)]
+        figures = list(map(EncodedPicture, digests))
+        main, captions = next(iter(figures), None), captions * any(captions)
+        document = Document(paged.id, main, paged.title, text, paged.tags, paged.fields, figures[1:], captions)
+        return Record(document, digests, names, pages, list(paged.figure_pages), paged.checksum)
+
+    def _page(self, paged: PagedDocument, number: int, *, ocr: bool) -> tuple[str, str]:
+        """Its digest and, with `ocr`, the text of a scan."""
+
+        def read() -> bytes:
+            large = paged.render(number, OCR_PAGE_SIDE)
+            return self._jobs.ocr_text(PictureData(large)) if large else b""
+
+        with self._pages_in_flight:
+            if not (picture := paged.render(number, PAGE_SIDE)):
+                return "", ""
+            digest, _ = self._picture(picture, ocr=False)
+            return digest, self._ensure(ocr_text_digest(digest), read).decode() if ocr and number in paged.scans else ""
 
     def _picture(self, picture: ImageInput, *, ocr: bool) -> tuple[str, str]:
         """Its digest and, with `ocr`, the text in it."""
@@ -136,3 +185,7 @@ class DocumentEncoder:
     def _get(self, digest: str) -> bytes | None:
         with self._store_lock:
             return self._fresh[digest] if digest in self._fresh else self._encodings.get(digest)
+
+
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))

@@ -1,61 +1,57 @@
-"""PDF: its text, and each picture with the words around it."""
+"""PDF: its pages, and each picture with the words around it."""
 
 import ctypes
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any
 
 import pypdfium2
 from PIL import Image
 
-from sightword_engine.documents import MAX_PICTURES, MAX_TEXT_BYTES, Document, ImageInput
+from sightword_engine.documents import MAX_PICTURES, MAX_TEXT_BYTES
 from sightword_engine.errors import UnreadableError, blamed_on
-from sightword_engine.io.files import read_bytes
+from sightword_engine.io.pdf import PdfData, decoded, pictures_on
 from sightword_indexer.formats.description import Description
+from sightword_indexer.formats.paged import PagedDocument
 
-MAX_PDF_BYTES = 512 << 20
 MAX_PAGES = 5000
-MIN_SIDE, KEPT_SIDE = 64, 1280  # pixels: a smaller picture is an ornament, and a larger one is reduced
-MAX_PIXELS = 100_000_000
 CAPTION_DEPTH = 48  # points above and below a picture
-REFUSALS = {
-    pypdfium2.raw.FPDF_ERR_PASSWORD: "it needs a password; save a copy without one",
-    pypdfium2.raw.FPDF_ERR_SECURITY: "it is protected in a way that cannot be read; save a copy without protection",
-}
-
-_pdfium = threading.Lock()  # PDFium must not run in two threads at once
+WHOLE_PAGE = 0.85  # a picture that covers this share of its page is the page, and no figure
+STAMP_CHARACTERS = 200  # a scan may carry this much text, such as a page number, and still not be transcribed
 
 
-def read_pdf(path: str, id: str, failures: list[UnreadableError] | None = None) -> Document:
-    """One document. A page or a picture that cannot be read is left out, and added to `failures`.
+def read_pdf(path: str, id: str, failures: list[UnreadableError] | None = None) -> PagedDocument:
+    """One document. A page or a picture that cannot be read or drawn is left out, and added to `failures`.
 
-    Drawings made of lines are not pictures, though their labels are text.
+    Drawings made of lines are seen only as a part of their page, though their labels are text.
     """
-    data = read_bytes(path, MAX_PDF_BYTES)
-    try:
-        with _pdfium, closing(pypdfium2.PdfDocument(data)) as pdf:
-            if len(pdf) > MAX_PAGES:
-                raise UnreadableError(path, f"more pages than the limit of {MAX_PAGES:,}; split it")
-            return _document(pdf, path, id, [] if failures is None else failures)
-    except pypdfium2.PdfiumError as error:
-        raise UnreadableError(path, REFUSALS.get(error.err_code, "not a readable PDF; replace or remove it")) from error
+    data = PdfData(path)
+    with data.opened() as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise UnreadableError(path, f"more pages than the limit of {MAX_PAGES:,}; split it")
+        return _document(pdf, data, id, [] if failures is None else failures)
 
 
-def _document(pdf: Any, path: str, id: str, failures: list[UnreadableError]) -> Document:
-    texts, characters = [], 0
-    figures: dict[int, tuple[ImageInput, str]] = {}  # by content, since a letterhead is on every page
-    for number in range(len(pdf)):
-        place = f"{path}, page {number + 1}"
-        with _part(place, failures), closing(pdf[number]) as page, closing(page.get_textpage()) as text:
+def _document(pdf: Any, data: PdfData, id: str, failures: list[UnreadableError]) -> PagedDocument:
+    path, numbers, scans, characters = data.path, range(1, len(pdf) + 1), [], 0
+    texts: dict[int, str] = {}
+    figures: dict[int, tuple[Image.Image, str, int]] = {}  # by content, since a letterhead is on every page
+    for number in numbers:
+        place = data.place(number)
+        with _part(place, failures), closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text:
             if (characters := characters + text.count_chars()) > MAX_TEXT_BYTES:
                 break
-            texts.append(_tidy(text.get_text_bounded()))
-            for item in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
+            texts[number], is_covered = _tidy(text.get_text_bounded()), False
+            for item in pictures_on(page):
                 with _part(picture_place := f"{place}, a picture", failures):
-                    if len(figures) < MAX_PICTURES and min(item.get_px_size()) >= MIN_SIDE:
-                        picture = _picture(item, picture_place)
-                        figures.setdefault(hash(picture.tobytes()), (picture, _caption(item, text)))
+                    if _covers(item, page):
+                        is_covered = True
+                    elif len(figures) < MAX_PICTURES:
+                        picture = decoded(item, picture_place)
+                        figures.setdefault(hash(picture.tobytes()), (picture, _caption(item, text), number))
+            if len(texts[number]) <= STAMP_CHARACTERS * is_covered:
+                scans.append(number)
     if characters > MAX_TEXT_BYTES:
         raise UnreadableError(path, f"more text than the limit of {MAX_TEXT_BYTES:,} characters; split it")
     if not texts:
@@ -63,15 +59,28 @@ def _document(pdf: Any, path: str, id: str, failures: list[UnreadableError]) -> 
     keywords = _about(pdf, "Keywords").replace(";", ",").split(",")
     said = Description([_about(pdf, "Title")], [_about(pdf, "Subject")], keywords)
     title, subject, tags = said.without_boilerplate(path).as_text()
-    return Document(
+    return PagedDocument(
         id,
         title=title,
-        text="\n".join(filter(None, [subject, *texts])),
+        text=subject,
         tags=tags,
         fields={"pages": len(pdf)},
-        images=[picture for picture, _ in figures.values()],
-        captions=[caption for _, caption in figures.values()],
+        images=[picture for picture, _, _ in figures.values()],
+        captions=[caption for _, caption, _ in figures.values()],
+        page_texts=[texts.get(number, "") for number in numbers],
+        scans=scans,
+        figure_pages=[number for _, _, number in figures.values()],
+        render=partial(_render, data, failures),
+        checksum=data.checksum(),
+        size=len(data.content) + characters,
     )
+
+
+def _render(data: PdfData, failures: list[UnreadableError], number: int, side: int) -> Image.Image | None:
+    with _part(data.place(number), failures):
+        picture = data.render(number, side)
+        return None if picture.getcolors(maxcolors=1) else picture
+    return None
 
 
 @contextmanager
@@ -80,7 +89,8 @@ def _part(place: str, failures: list[UnreadableError]) -> Iterator[None]:
         with blamed_on(place):
             yield
     except UnreadableError as error:
-        failures.append(error)
+        if all(error.place != known.place for known in failures):  # a page may fail to be read, and then to be drawn
+            failures.append(error)
 
 
 def _about(pdf: Any, key: str) -> str:
@@ -91,17 +101,22 @@ def _about(pdf: Any, key: str) -> str:
     return value.raw[:-2].decode("utf-16-le", "ignore")
 
 
-def _picture(item: Any, place: str) -> Image.Image:
-    width, height = item.get_px_size()
-    if width * height > MAX_PIXELS:
-        raise UnreadableError(place, f"more pixels than the limit of {MAX_PIXELS // 10**6} million; shrink it")
-    picture: Image.Image = item.get_bitmap().to_pil().convert("RGB")
-    picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
-    return picture
+def _bounds(item: Any) -> tuple[float, float, float, float]:
+    """On the page. PDFium gives them within the form that holds the picture."""
+    bounds: tuple[float, float, float, float] = item.get_bounds()
+    while item := item.container:
+        bounds = item.get_matrix().on_rect(*bounds)
+    return bounds
+
+
+def _covers(item: Any, page: Any) -> bool:
+    own, whole = _bounds(item), page.get_bbox()
+    (left, bottom), (right, top) = map(max, own[:2], whole[:2]), map(min, own[2:], whole[2:])
+    return bool(max(right - left, 0) * max(top - bottom, 0) >= WHOLE_PAGE * page.get_width() * page.get_height())
 
 
 def _caption(item: Any, text: Any) -> str:
-    left, bottom, right, top = item.get_bounds()
+    left, bottom, right, top = _bounds(item)
     bands = (bottom - CAPTION_DEPTH, bottom), (top, top + CAPTION_DEPTH / 2)
     near = (text.get_text_bounded(left - CAPTION_DEPTH, low, right + CAPTION_DEPTH, high) for low, high in bands)
     return " ".join(_tidy(" ".join(near)).split())
