@@ -1,46 +1,13 @@
-import ctypes
-import io
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
-import pypdfium2
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from conftest import drawing, fill
+from pdfs import A4, pdf, scan
 from sightword import Index
 from sightword_engine.store.catalog import Catalog
-
-A4 = 595, 842
-
-
-def pdf(*pages, size=A4):
-    """Each page is a list of lines of text, of figures (paths) and of scans (PIL images)."""
-    document, raw = pypdfium2.PdfDocument.new(), pypdfium2.raw
-    for items in pages:
-        page = document.new_page(*size)
-        for line, item in enumerate(items):
-            if isinstance(item, str):
-                text = raw.FPDFPageObj_NewTextObj(document, b"Helvetica", 12)
-                raw.FPDFText_SetText(text, ctypes.cast(f"{item}\0".encode("utf-16-le"), raw.FPDF_WIDESTRING))
-                raw.FPDFPageObj_Transform(text, 1, 0, 0, 1, 50, 800 - 14 * line)
-                raw.FPDFPage_InsertObject(page, text)
-            else:
-                picture, is_figure = pypdfium2.PdfImage.new(document), isinstance(item, Path)
-                pixels = Image.open(item) if is_figure else item
-                picture.set_bitmap(pypdfium2.PdfBitmap.from_pil(pixels.convert("RGB")))
-                picture.set_matrix(pypdfium2.PdfMatrix().scale(*((200, 200) if is_figure else size)))
-                page.insert_obj(picture)
-        page.gen_content()
-    document.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def scan(words):
-    image = Image.new("RGB", A4, "white")
-    ImageDraw.Draw(image).text((60, 100), words, "black", ImageFont.load_default(16))
-    return image
 
 
 def indexed(tmp_path, content, **options):
@@ -54,7 +21,7 @@ def record_of(tmp_path):
         return catalog.get(str(tmp_path / "files/a.pdf"))
 
 
-def test_each_page_has_its_place_in_the_text_and_its_picture(tmp_path):
+def test_each_page_has_its_place_in_the_text_and_its_picture(tmp_path, caplog):
     content = pdf(["one"], [], [scan("Invoice")], ["four", drawing("14")], ["one"], [])
     indexed(tmp_path, content)
     record = record_of(tmp_path)
@@ -62,6 +29,7 @@ def test_each_page_has_its_place_in_the_text_and_its_picture(tmp_path):
     assert [page.start for page in record.pages] == [0, 4, 4, 4, 9, 12]
     assert [bool(page.digest) for page in record.pages] == [True, False, True, True, True, False]
     assert record.pages[0].digest == record.pages[4].digest != record.pages[3].digest
+    assert not [entry for entry in caplog.records if entry.name.startswith("pypdfium2")]
 
 
 @pytest.mark.parametrize("size", [A4, (1e7, 1e7), (3, 14400)])

@@ -4,7 +4,7 @@ import hashlib
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import pypdfium2
@@ -12,6 +12,7 @@ from PIL import Image
 
 from sightword_engine.errors import UnreadableError, blamed_on
 from sightword_engine.io.files import read_bytes
+from sightword_engine.io.pictures import PictureData
 
 MAX_PDF_BYTES = 512 << 20
 MAX_PIXELS = 100_000_000
@@ -60,16 +61,30 @@ class PdfData:
             cause = REFUSALS.get(error.err_code, "not a readable PDF; replace or remove it")
             raise UnreadableError(self.path, cause) from error
 
+    @contextmanager
+    def page(self, number: int) -> Iterator[Any]:
+        """PDFium's page. The lock is held for a page at a time, so that a long file does not hold up others."""
+        with self.opened() as pdf, blamed_on(self.place(number)), closing(pdf[number - 1]) as page:
+            yield page
+
     def render(self, number: int, side: int) -> Image.Image:
         """A page, with `side` pixels along its shorter edge, whatever its size on paper."""
-        place = self.place(number)
-        with self.opened() as pdf, blamed_on(place), closing(pdf[number - 1]) as page:
+        with self.page(number) as page:
             for item in pictures_on(page):
-                _check_size(item, f"{place}, a picture")
+                _check_size(item, f"{self.place(number)}, a picture")
             size = page.get_size()
             with closing(page.render(scale=side / max(min(size), max(size) / MAX_ASPECT))) as bitmap:
                 picture: Image.Image = bitmap.to_pil().convert("RGB")
         return picture
+
+    def figure(self, number: int, digest: str) -> PictureData | None:
+        """The picture on a page that has this digest."""
+        with self.page(number) as page:
+            for item in pictures_on(page):
+                with suppress(UnreadableError), blamed_on(self.path):  # it was named when the file was indexed
+                    if (picture := PictureData(decoded(item, self.path))).digest() == digest:
+                        return picture
+        return None
 
     def place(self, number: int) -> str:
         """A page, as an error names it."""
@@ -85,8 +100,7 @@ def pictures_on(page: Any) -> Iterator[Any]:
 def decoded(item: Any, place: str) -> Image.Image:
     """The pixels of one of those."""
     _check_size(item, place)
-    with closing(item.get_bitmap()) as bitmap:
-        picture: Image.Image = bitmap.to_pil().convert("RGB")
+    picture: Image.Image = item.get_bitmap().to_pil().convert("RGB")
     picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
     return picture
 

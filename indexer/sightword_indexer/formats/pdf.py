@@ -26,20 +26,19 @@ def read_pdf(path: str, id: str, failures: list[UnreadableError] | None = None) 
 
     Drawings made of lines are seen only as a part of their page, though their labels are text.
     """
-    data = PdfData(path)
+    data, failures = PdfData(path), [] if failures is None else failures
     with data.opened() as pdf:
-        if len(pdf) > MAX_PAGES:
-            raise UnreadableError(path, f"more pages than the limit of {MAX_PAGES:,}; split it")
-        return _document(pdf, data, id, [] if failures is None else failures)
-
-
-def _document(pdf: Any, data: PdfData, id: str, failures: list[UnreadableError]) -> PagedDocument:
-    path, numbers, scans, characters = data.path, range(1, len(pdf) + 1), [], 0
+        numbers = range(1, len(pdf) + 1)
+        keywords = _about(pdf, "Keywords").replace(";", ",").split(",")
+        said = Description([_about(pdf, "Title")], [_about(pdf, "Subject")], keywords)
+    if len(numbers) > MAX_PAGES:
+        raise UnreadableError(path, f"more pages than the limit of {MAX_PAGES:,}; split it")
+    scans, characters = [], 0
     texts: dict[int, str] = {}
     figures: dict[int, tuple[Image.Image, str, int]] = {}  # by content, since a letterhead is on every page
     for number in numbers:
         place = data.place(number)
-        with _part(place, failures), closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text:
+        with _part(place, failures), data.page(number) as page, closing(page.get_textpage()) as text:
             if (characters := characters + text.count_chars()) > MAX_TEXT_BYTES:
                 break
             texts[number], is_covered = _tidy(text.get_text_bounded()), False
@@ -56,15 +55,13 @@ def _document(pdf: Any, data: PdfData, id: str, failures: list[UnreadableError])
         raise UnreadableError(path, f"more text than the limit of {MAX_TEXT_BYTES:,} characters; split it")
     if not texts:
         raise UnreadableError(path, "none of its pages can be read; save it anew, or exclude it")
-    keywords = _about(pdf, "Keywords").replace(";", ",").split(",")
-    said = Description([_about(pdf, "Title")], [_about(pdf, "Subject")], keywords)
     title, subject, tags = said.without_boilerplate(path).as_text()
     return PagedDocument(
         id,
         title=title,
         text=subject,
         tags=tags,
-        fields={"pages": len(pdf)},
+        fields={"pages": len(numbers)},
         images=[picture for picture, _, _ in figures.values()],
         captions=[caption for _, caption, _ in figures.values()],
         page_texts=[texts.get(number, "") for number in numbers],
