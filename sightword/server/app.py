@@ -1,19 +1,23 @@
 """The application: routes, errors, the page and the reference."""
 
 import asyncio
+import base64
+import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.openapi.docs import get_swagger_ui_html
 from starlette.exceptions import HTTPException
 
 from sightword.index import Index
 from sightword.server.backend import Backend
-from sightword.server.guard import Access, Guard
+from sightword.server.guard import REFERENCE_POLICY, Access, Guard
 from sightword.server.replies import Json, failure
 from sightword.server.routes import documents, pictures, searching, upkeep, words
 from sightword.server.routing import FORM
@@ -24,7 +28,7 @@ PAGE = Path(__file__).with_name("page")
 MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 ABOUT = (
     "Search pictures and text. A body is JSON, with pictures in base64, or a multipart form, with pictures as files. "
-    "A route marked token needs the header Authorization: Bearer TOKEN."
+    "A route with a padlock needs the header `Authorization: Bearer TOKEN`. To try one, give the token to Authorize."
 )
 
 
@@ -65,7 +69,9 @@ def create_app(
     for section in (searching, pictures, documents, words, upkeep):
         app.include_router(section.routes)
     for file in PAGE.iterdir():
-        _publish(app, {"index.html": "/", "docs.html": "/docs"}.get(file.name, f"/page/{file.name}"), file)
+        if file.suffix in MEDIA:
+            _publish(app, "/" if file.name == "index.html" else f"/page/{file.name}", file.read_bytes(), file.suffix)
+    _publish_swagger_ui(app)
     _complete(app.openapi(), backend.access)
     return app
 
@@ -87,15 +93,30 @@ def _place(location: tuple[str | int, ...]) -> str:
     return ".".join(str(step) for step in location[1:] or location if "[" not in str(step))
 
 
-def _publish(app: FastAPI, path: str, file: Path) -> None:
+def _publish(app: FastAPI, path: str, content: bytes, suffix: str, headers: dict[str, str] | None = None) -> None:
     """Each file has a route of its own, so that no request names a path."""
 
     async def send(_: Request) -> Response:
-        return Response(content, headers={"cache-control": "no-cache"}, media_type=MEDIA[file.suffix])
+        return Response(content, headers={"cache-control": "no-cache", **(headers or {})}, media_type=MEDIA[suffix])
 
-    if file.suffix in MEDIA:
-        content = file.read_bytes()
-        app.add_route(path, send, ["GET"], include_in_schema=False)
+    app.add_route(path, send, ["GET"], include_in_schema=False)
+
+
+def _publish_swagger_ui(app: FastAPI) -> None:
+    """From the installed package. The policy allows the one inline script that starts it, by its hash."""
+    for name in ("swagger-ui-bundle.js", "swagger-ui.css"):
+        _publish(app, f"/docs/{name}", (files("fastapi_swagger.resources") / name).read_bytes(), Path(name).suffix)
+    page = get_swagger_ui_html(
+        openapi_url="/openapi.json",
+        title="Sightword API",
+        swagger_js_url="/docs/swagger-ui-bundle.js",
+        swagger_css_url="/docs/swagger-ui.css",
+        swagger_favicon_url="/page/icon.svg",
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+    )
+    script = bytes(page.body).partition(b"<script>")[2].partition(b"</script>")[0]
+    policy = REFERENCE_POLICY.format(script=base64.b64encode(hashlib.sha256(script).digest()).decode())
+    _publish(app, "/docs", bytes(page.body), ".html", {"content-security-policy": policy})
 
 
 def _complete(reference: dict[str, Any], access: Access) -> None:

@@ -98,8 +98,8 @@ class Backend:
     def record(self, id: str) -> Record:
         """The document with exactly this id."""
         current = self.snapshot()
-        for number, row in current.holding(id_term(id)):
-            return current.parts[number].segment.record(row)
+        for address in current.holding(id_term(id)):
+            return current.record(address)
         raise HTTPException(404, f"There is no document '{id}'. Give an id that a search has shown.")
 
     def require(self, ids: list[str]) -> None:

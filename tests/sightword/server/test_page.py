@@ -167,7 +167,7 @@ def test_a_name_is_taught_exported_and_forgotten(page, server):
     assert server.index.taught() == {}
 
 
-def test_the_dictionary_the_theme_and_the_reference(page, server):
+def test_the_dictionary_and_the_theme(page, server):
     page.get_by_role("link", name="Dictionary").click()
     entry = page.locator(".entry", has_text="Zibble")
     expect(entry.locator("img")).to_have_count(3)
@@ -175,10 +175,21 @@ def test_the_dictionary_the_theme_and_the_reference(page, server):
     entry.click()
     expect(page.locator("#dictionary .best").first).to_be_visible()
     page.click("#theme")
-    page.goto(f"{server.url}/docs")
+    page.goto(server.url)
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
-    route = page.locator("#search_with_pictures")
-    route.locator("summary").click()
-    route.get_by_role("button", name="Send").click()
-    expect(route.locator("pre")).to_contain_text('"id": "sailing"')
+
+
+def test_the_reference_takes_the_token_and_tries_a_route(page, server):
+    page.goto(f"{server.url}/docs")
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    page.locator(".modal-ux input").fill(server.token)
+    page.locator(".modal-ux .authorize").click()
+    page.locator(".modal-ux .btn-done").click()
+    route = page.locator(".opblock[id$=search_with_pictures]")
+    route.locator(".opblock-summary-control").click()
+    route.locator("textarea").fill(json.dumps({"q": "a sailing boat", "top": 1}))
+    route.get_by_role("button", name="Execute").click()
+    expect(route.locator(".live-responses-table")).to_contain_text('"id": "sailing"')
+    assert "require-trusted-types-for" in server.stranger.get("/").headers["content-security-policy"]
+    assert "unsafe" not in server.stranger.get("/docs").headers["content-security-policy"]
     page.goto(server.url)
