@@ -1,6 +1,6 @@
 """How far a mean over queries can be trusted."""
 
-import math
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,24 +15,23 @@ def interval(values: Array) -> tuple[float, float]:
 
     A few queries that all score the same prove little, so then it is as wide as the exact binomial interval.
     """
-    from scipy.special import stdtrit
+    from scipy import stats
 
-    mean, count, tail = float(values.mean()), len(values), (1 - CONFIDENCE) / 2
     if np.ptp(values) == 0:
-        margin = 1 - tail ** (1 / count)
-    else:
-        margin = float(stdtrit(count - 1, 1 - tail) * values.std(ddof=1)) / math.sqrt(count)
-    return mean - margin, mean + margin
+        margin = stats.binomtest(0, len(values)).proportion_ci(CONFIDENCE).high
+        return float(values.mean() - margin), float(values.mean() + margin)
+    low, high = stats.t.interval(CONFIDENCE, len(values) - 1, values.mean(), stats.sem(values))
+    return float(low), float(high)
 
 
 def paired_p(differences: Array) -> float:
     """The two-sided p-value of the paired t-test; where all differences are equal, of the sign test."""
-    from scipy.special import stdtr
+    from scipy import stats
 
-    count = len(differences)
     if np.ptp(differences) == 0:
-        return 0.5 ** (count - 1) if differences[0] else 1.0
-    return float(2 * stdtr(count - 1, -abs(differences.mean()) / differences.std(ddof=1) * math.sqrt(count)))
+        return float(stats.binomtest(0, len(differences)).pvalue) if differences[0] else 1.0
+    with warnings.catch_warnings(action="ignore"):  # of differences that are equal but for rounding
+        return float(stats.ttest_1samp(differences, 0).pvalue)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
