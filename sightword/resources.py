@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.store import catalog, snapshot
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.database import copy_at_once
+from sightword_engine.store.encodings import FILE as ENCODINGS_FILE
 from sightword_engine.store.encodings import Encodings, unpack_picture
 from sightword_engine.store.stamps import file_stamp
 from sightword_engine.system.parallel import query_threads
@@ -48,7 +50,7 @@ class Resources:
         self._context: Context | None = None
         self._state = b"", b""  # of the files that the context was made from
         self._agreed = ""  # the stamp of the catalog when those were last compared with it
-        self._migrated_copy: TemporaryDirectory[str] | None = None  # of a catalog that cannot be written to
+        self._copies: dict[str, TemporaryDirectory[str]] = {}  # migrated ones, of files that cannot be written to
         self.has_unlearned_writes = False  # made through this object
         self._searches: list[int] = []  # the threads that are searching
         self._lock = threading.RLock()
@@ -78,20 +80,24 @@ class Resources:
         """An index of an earlier format is migrated first; on a read-only disk, only for this process."""
         with suppress(catalog.OldFormatError):
             return Catalog(self.folder)
+        from sightword_engine.store import migrations
         from sightword_engine.store.lock import write_lock
-        from sightword_engine.store.migrations import migrate
 
         if os.access(self.folder, os.W_OK):
             with write_lock(self.folder, self.reporter):
-                migrate(self.folder)
+                migrations.migrate_catalog(self.folder)
             return Catalog(self.folder)
+        return Catalog(self._migrated_copy(catalog.FILE, migrations.migrate_catalog))
+
+    def _migrated_copy(self, name: str, migrate: Callable[[Path], None]) -> Path:
+        """A temporary folder that holds one of the index's files."""
         with self._lock:
-            if self._migrated_copy is None:
+            if name not in self._copies:
                 copy = TemporaryDirectory(prefix="sightword-", ignore_cleanup_errors=True)
-                copy_at_once(self.folder / catalog.FILE, Path(copy.name) / catalog.FILE)
+                copy_at_once(self.folder / name, Path(copy.name) / name)
                 migrate(Path(copy.name))
-                self._migrated_copy = copy
-            return Catalog(Path(self._migrated_copy.name))
+                self._copies[name] = copy
+            return Path(self._copies[name].name)
 
     @contextmanager
     def jobs(self, cluster: str | None) -> Iterator["Jobs | None"]:
@@ -235,8 +241,24 @@ class Resources:
     @contextmanager
     def encodings(self) -> Iterator[Encodings]:
         """The stored encodings, for reading."""
-        with storage_errors(self.folder), closing(Encodings(self.folder, self.encoder_key)) as opened:
+        with storage_errors(self.folder), closing(Encodings(self._encodings_folder(), self.encoder_key)) as opened:
             yield opened
+
+    def _encodings_folder(self) -> Path:
+        """Old ones are migrated first; on a read-only disk, only for this process."""
+        from sightword_engine.store import migrations
+
+        if os.access(self.folder, os.W_OK):
+            migrations.migrate_encodings(self.folder)
+            return self.folder
+        return self._read_only_encodings
+
+    @cached_property
+    def _read_only_encodings(self) -> Path:
+        from sightword_engine.store import migrations
+
+        is_old = migrations.has_old_encodings(self.folder)  # which may read the whole file
+        return self._migrated_copy(ENCODINGS_FILE, migrations.migrate_encodings) if is_old else self.folder
 
     def encode_picture(self, image: ImageInput, *, single_threaded: bool = False) -> tuple[str, PictureEncoding]:
         """A picture's digest and its encoding, from the store if the index has seen it."""

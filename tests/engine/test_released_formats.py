@@ -1,12 +1,18 @@
 """An index stored by any release must open, whole. Never remake these archives: add one for each new format."""
 
 import shutil
+import struct
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
-from conftest import drawing, fill, ids, names, write_rows
+from conftest import drawing, execute, fill, ids, names, write_rows
 from sightword import Document, Index, Range
+from sightword_engine.encoders.prompts import prompt_vectors
+from sightword_engine.store import encodings, migrations
 
 ARCHIVES = sorted(Path(__file__).parent.with_name("indexes").glob("format-*.zip"))
 
@@ -39,7 +45,45 @@ def test_a_released_index_opens_on_a_read_only_disk(tmp_path, monkeypatch):
     before = {path: path.read_bytes() for path in (tmp_path / "index").rglob("*") if path.is_file()}
     monkeypatch.setattr("os.access", lambda *_: False)  # permissions do not stop root
     assert ids(Index(tmp_path / "index").search("Quillby", where={"year": Range(2020, 2022)})) == ["boat"]
+    assert Index(tmp_path / "index").search(image=drawing("15"), include_examples=True)[0].id == "snowman"
     assert before == {path: path.read_bytes() for path in (tmp_path / "index").rglob("*") if path.is_file()}
+
+
+def test_old_encodings_beside_a_new_catalog_are_repacked_even_after_an_interruption(tmp_path, monkeypatch, encoded):
+    for archive, name in (ARCHIVES[0], "old"), (ARCHIVES[-1], "index"):
+        shutil.unpack_archive(archive, tmp_path / name)
+    file = shutil.copy(tmp_path / "old" / encodings.FILE, tmp_path / "index")
+    old = dict(execute(file, "SELECT key, data FROM encodings"))
+    batches = migrations._repacked_batches
+
+    def interrupted(database):
+        yield next(batches(database))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(migrations, "BATCH", 2)
+        patch.setattr(migrations, "_repacked_batches", interrupted)
+        Index(tmp_path / "index").search(image=drawing("15"))
+    assert len(old.items() - execute(file, "SELECT key, data FROM encodings")) == 2
+    assert Index(tmp_path / "index").search(image=drawing("15"), include_examples=True)[0].id == "snowman"
+    assert (Index(tmp_path / "index").check(), encoded) == ([], [])
+    for key, data in execute(file, "SELECT key, data FROM encodings"):
+        if len(old[key]) == 2 * 768:
+            assert encodings.unpack_text(data) == pytest.approx(np.frombuffer(old[key], "<f2"), abs=0.005)
+        else:
+            picture = encodings.unpack_picture(data)
+            assert picture.vector == pytest.approx(np.frombuffer(old[key], "<f2", 768, 4), abs=0.005)
+            assert old[key].endswith(picture.patch_map.tobytes() + picture.regions.tobytes())
+
+
+def test_an_old_cache_of_prompts_still_serves(tmp_path, monkeypatch):
+    """One vector begins with a zero, as a picture now does."""
+    monkeypatch.setenv("SIGHTWORD_CACHE", str(tmp_path))
+    vectors = {"a bat": [0.5, -0.5, 0.5, 0.5], "a crane": [0, 0.6, 0.8, 0]}
+    with closing(encodings.Encodings(tmp_path, "model", create=True)) as cache:
+        cache.put({encodings.text_digest(text): struct.pack("<4e", *vector) for text, vector in vectors.items()})
+    found = prompt_vectors(list(vectors), SimpleNamespace(reads_text=True), "model")
+    assert found == pytest.approx(np.array(list(vectors.values())), abs=0.01)
 
 
 def test_the_tags_and_removals_of_format_2_follow_their_files(tmp_path):

@@ -16,8 +16,11 @@ def prompt_vectors(texts: list[str], encoder: Encoder, model_key: str) -> Array 
     """None if the encoder reads no text. A cache that cannot be used only costs time."""
     if not encoder.reads_text:
         return None
+    from sightword_engine.store.migrations import migrate_encodings
+
     digests, known = {text: text_digest(text) for text in texts}, {}
     with suppress(OSError, sqlite3.Error), closing(Encodings(cache_folder(), model_key)) as cache:
+        migrate_encodings(cache.folder)
         known = {digest: data for digest in digests.values() if (data := cache.get(digest))}
     if new := [text for text, digest in digests.items() if digest not in known]:
         fresh = dict(zip(map(text_digest, new), map(pack_text, in_parallel(encoder.text, new)), strict=True))

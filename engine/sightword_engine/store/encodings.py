@@ -15,6 +15,7 @@ from sightword_engine.encoders.base import REGIONS, PictureEncoding
 from sightword_engine.store.database import connect, to_column
 
 FILE = "encodings.sqlite"
+FORMAT = 2  # of the rows. `migrations` notes it in the file, once all of them have it
 SCHEMA = """
 PRAGMA page_size = 32768;
 CREATE TABLE IF NOT EXISTS encodings (key BLOB PRIMARY KEY, data BLOB NOT NULL);
@@ -46,25 +47,21 @@ def pack_picture(encoding: PictureEncoding) -> bytes:
 
 
 def unpack_picture(data: bytes) -> PictureEncoding:
-    """The inverse of `pack_picture`. Format 1 has no zero, a float16 vector, and nothing deflated."""
-    if data.startswith(b"\0\0"):
-        _, width, side = struct.unpack_from("<3H", data)
-        vector, rest = _unpack_vector(data[6 : 10 + width]), _inflated(data[10 + width :])
-    else:
-        width, side = struct.unpack_from("<2H", data)
-        vector, rest = np.frombuffer(data, "<f2", width, 4), data[4 + 2 * width :]
+    """The inverse of `pack_picture`."""
+    _, width, side = struct.unpack_from("<3H", data)
+    vector, rest = _unpack_vector(data[6 : 10 + width]), _inflated(data[10 + width :])
     regions = np.frombuffer(rest, "i1", offset=side * side).reshape(REGIONS, -1)
     return PictureEncoding(vector, regions, np.frombuffer(rest, "u1", side * side).reshape(side, side))
 
 
 def pack_text(vector: Array) -> bytes:
-    """The stored form of a passage's vector. Its length is odd, which that of format 1's float16 is not."""
+    """The stored form of a passage's vector. A last byte makes its length odd, by which `migrations` knows it."""
     return _pack_vector(vector) + b"\0"
 
 
 def unpack_text(data: bytes) -> Array:
     """The inverse of `pack_text`."""
-    return _unpack_vector(data[:-1]) if len(data) % 2 else np.frombuffer(data, "<f2")
+    return _unpack_vector(data[:-1])
 
 
 def _pack_vector(vector: Array) -> bytes:
