@@ -87,8 +87,9 @@ def test_faiss_candidates_agree_with_scoring_everything(index, sample, monkeypat
     monkeypatch.setattr(vectors, "EXHAUSTIVE_LIMIT", 100)
     monkeypatch.setattr("sightword_query.retrieval.scan.FEW_ALLOWED", 100)
     monkeypatch.setattr("sightword_query.retrieval.candidates.SAMPLE", 400)
+    monkeypatch.setattr("sightword_engine.store.segments.nearest.VECTORS_PER_CELL", 40)
     index.learn()
-    assert len(snapshot.load(index.path).parts[0].segment.pictures.approximate)
+    assert snapshot.load(index.path).parts[0].segment.pictures.searchable.nlist > 10
     for search, hits in zip(searches, exact, strict=True):  # the thirty copies of a document tie
         assert [id.rpartition("-")[0] for id in ids(index.search(**search))] == [
             id.rpartition("-")[0] for id in ids(hits)

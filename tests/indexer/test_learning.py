@@ -26,9 +26,22 @@ def test_a_taught_name_finds_the_untagged_pictures(sample):
     assert sample.search("zibble in the snow")[0].id == "toy-snow"
 
 
+@pytest.mark.parametrize("signal", ["learned", "dictionary"])
+def test_a_model_of_whole_pictures_finds_the_untagged_ones(sample, signal):
+    assert {"toy-beach", "toy-snow"} <= set(ids(sample.search("Zibble", only=signal, top=6)))
+
+
+def test_the_translation_model_finds_them_once_the_backgrounds_have_words_of_their_own(index, sample):
+    """Where a name is a picture's only word, its background takes the name too, and ties with the untagged toys."""
+    scenes = {"night-flight": ["night"], "toy-night": ["night"], "garden-visitor": ["grass"], "toy-meadow": ["grass"]}
+    documents = [hit.document for hit in sample.search("x", top=99)]
+    index.add(dataclasses.replace(one, tags=[*one.tags, *scenes.get(one.id, [])]) for one in documents)
+    found = ids(index.search("Zibble", only="translation", top=5))
+    assert sorted(found) == ["toy-beach", "toy-indoors", "toy-meadow", "toy-night", "toy-snow"]
+
+
 @pytest.mark.parametrize("signal", ["learned", "dictionary", "translation"])
 def test_each_model_knows_the_name(sample, signal):
-    assert {"toy-beach", "toy-snow"} <= set(ids(sample.search("Zibble", only=signal, top=7)))
     assert sample.annotate(drawing("query-toy"), only=signal)[0].word == "Zibble"
     assert sample.search("unheard", only=signal) == []
 

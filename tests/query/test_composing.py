@@ -117,10 +117,18 @@ def test_punctuation_alone_matches_nothing_well(sample):
     assert not sample.search("???").matches_well
 
 
-def test_beside_a_well_taught_word_a_right_example_lifts_its_neighbours(index, monkeypatch):
-    monkeypatch.setattr("sightword_query.request.feedback._taught_share", lambda *_: 1)
-    index.sync(CORPUS / "corpus.jsonl")
-    before, after = (
-        {hit.id: hit.score for hit in index.search("snow", top=99, like=like)} for like in ([], "toy-meadow")
-    )
-    assert after["toy-beach"] / before["toy-beach"] > 1.5 * after["cat"] / before["cat"]
+def test_beside_a_well_taught_word_a_right_example_lifts_its_neighbours_and_a_wrong_one_says_nothing(
+    index, monkeypatch
+):
+    numbers = [f"{number:02}" for number in range(1, 16)]
+    index.add(Document(number, drawing(number), tags=["toy"] * (number in ("09", "10", "11"))) for number in numbers)
+
+    def odds(**feedback):
+        hits = index.search("toy", top=99, senses=False, **feedback)
+        return {hit.id: hit.score / (1 - hit.score) for hit in hits if hit.id != "10"}
+
+    assert odds(unlike="10") != pytest.approx(odds())
+    monkeypatch.setattr("sightword_query.request.feedback.MANY", 3)  # now three pictures teach a word well
+    assert odds(unlike="10") == pytest.approx(odds())
+    another_toy, desk = (odds(like="10")[id] / odds()[id] for id in ("12", "06"))
+    assert another_toy > 1.5 * desk

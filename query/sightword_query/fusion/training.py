@@ -60,32 +60,57 @@ class Sample:
         return cls(columns, relevant[rows], np.concatenate(shares))
 
 
+class RankingLoss:
+    """The loss over some samples, as a function of all the rankers' weights, end to end."""
+
+    def __init__(self, structure: Mapping[str, Sequence[str]], samples: Sequence[Sample]) -> None:
+        features = {name: np.concatenate([one.features[name] for one in samples]) for name in samples[0].features}
+        usable = np.any([features[applies] for applies in structure], axis=0)
+        features = {name: column[usable] for name, column in features.items()}
+        self._query = query = np.repeat(np.arange(len(samples)), [len(sample.relevant) for sample in samples])[usable]
+        self._relevant = np.concatenate([sample.relevant for sample in samples])[usable]
+        self._stands_for = np.concatenate([sample.stands_for for sample in samples])[usable]
+        answers = np.maximum(np.bincount(query, self._stands_for * self._relevant, len(samples)), 1)
+        self._importance = self._stands_for * (np.array([sample.weight for sample in samples]) / answers)[query]
+        self._query_count = len(samples)
+        self._rows = [np.flatnonzero(features[applies]) for applies in structure]
+        self.designs = [
+            np.stack([np.broadcast_to(_feature(name, features), len(query))[own] for name in names], axis=1, dtype="f4")
+            for names, own in zip(structure.values(), self._rows, strict=True)
+        ]
+
+    def by_ranker(self, weights: Array) -> list[Array]:
+        """The weights of each."""
+        return np.split(weights, np.cumsum([design.shape[1] for design in self.designs])[:-1])
+
+    def __call__(self, weights: Array) -> tuple[float, Array]:
+        """The loss and its gradient."""
+        query, relevant, stands_for, importance = self._query, self._relevant, self._stands_for, self._importance
+        right, rankers = np.flatnonzero(relevant), zip(self.designs, self.by_ranker(weights.astype("f4")), strict=True)
+        each = [np.exp((design @ own).clip(-60, 60), dtype="f8") for design, own in rankers]
+        odds = np.zeros(len(query))
+        for own, ranker_odds in zip(self._rows, each, strict=True):
+            odds[own] += ranker_odds
+        rivals = np.bincount(query, odds * stands_for * ~relevant, self._query_count)[query[right]]
+        nearness = (1 + rivals / odds[right]) ** -TOP_HEAVY
+        value = importance[right] @ (1 - nearness) / TOP_HEAVY
+        value += CALIBRATION * (importance @ np.log1p(odds) - importance[right] @ np.log(odds[right]))
+        pull = importance[right] * nearness / (odds[right] + rivals)
+        slope = np.bincount(query[right], pull, self._query_count)[query] * stands_for * ~relevant
+        slope[right] -= pull * rivals / odds[right]
+        slope += CALIBRATION * importance * (1 / (1 + odds) - relevant / odds)
+        parts = zip(self._rows, each, self.designs, strict=True)
+        return value, np.concatenate([(slope[own] * part).astype("f4") @ design for own, part, design in parts])
+
+
 def fit(
     structure: Mapping[str, Sequence[str]], samples: Sequence[Sample], penalty: float, prior: Rankers | None = None
 ) -> Rankers:
     """The weights of each ranker. The `penalty` draws them toward the `prior`, or else toward zero."""
     from scipy.optimize import minimize
 
-    features = {name: np.concatenate([sample.features[name] for sample in samples]) for name in samples[0].features}
-    usable = np.any([features[applies] for applies in structure], axis=0)
-    features = {name: column[usable] for name, column in features.items()}
-    query = np.repeat(np.arange(len(samples)), [len(sample.relevant) for sample in samples])[usable]
-    relevant = np.concatenate([sample.relevant for sample in samples])[usable]
-    stands_for = np.concatenate([sample.stands_for for sample in samples])[usable]
-    per_query = np.array([sample.weight for sample in samples])
-    importance = (
-        stands_for * (per_query / np.maximum(np.bincount(query, stands_for * relevant, len(samples)), 1))[query]
-    )
-    right = np.flatnonzero(relevant)
-
-    rows = [np.flatnonzero(features[applies]) for applies in structure]
-    designs = [
-        np.stack([np.broadcast_to(_feature(name, features), len(query))[own] for name in names], axis=1, dtype="f4")
-        for names, own in zip(structure.values(), rows, strict=True)
-    ]
-    spreads = list(map(_spreads, designs))
-    bounds = np.cumsum([design.shape[1] for design in designs])[:-1]
-    scale = np.concatenate(spreads)
+    loss = RankingLoss(structure, samples)
+    scale = np.concatenate(list(map(_spreads, loss.designs)))
     names = [name for names in structure.values() for name in names]
     if prior is None:
         anchor, penalised = np.zeros(len(names)), penalty * np.array([name != "1" for name in names])
@@ -94,36 +119,21 @@ def fit(
         start = anchor = np.array([prior[applies].get(name, 0) for applies in structure for name in structure[applies]])
         penalised = np.full(len(names), penalty)
 
-    def loss(scaled: Array) -> tuple[float, Array]:
-        weights = np.split((scaled / scale).astype("f4"), bounds)
-        each = [np.exp((design @ own).clip(-60, 60), dtype="f8") for design, own in zip(designs, weights, strict=True)]
-        odds = np.zeros(len(query))
-        for own, ranker_odds in zip(rows, each, strict=True):
-            odds[own] += ranker_odds
-        rivals = np.bincount(query, odds * stands_for * ~relevant, len(samples))[query[right]]
-        nearness = (1 + rivals / odds[right]) ** -TOP_HEAVY
-        value = importance[right] @ (1 - nearness) / TOP_HEAVY
-        value += CALIBRATION * (importance @ np.log1p(odds) - importance[right] @ np.log(odds[right]))
-        pull = importance[right] * nearness / (odds[right] + rivals)
-        slope = np.bincount(query[right], pull, len(samples))[query] * stands_for * ~relevant
-        slope[right] -= pull * rivals / odds[right]
-        slope += CALIBRATION * importance * (1 / (1 + odds) - relevant / odds)
-        gradient = [
-            (slope[own] * part).astype("f4") @ design for own, part, design in zip(rows, each, designs, strict=True)
-        ]
+    def objective(scaled: Array) -> tuple[float, Array]:
+        value, gradient = loss(scaled / scale)
         drift = scaled - anchor * scale
-        return value + penalised @ drift**2, np.concatenate(gradient) / scale + 2 * penalised * drift
+        return value + penalised @ drift**2, gradient / scale + 2 * penalised * drift
 
     limits = [
         (SIZE_WEIGHT * spread,) * 2 if name == "size" else (None if name in SIGNED else 0, None)
         for name, spread in zip(names, scale, strict=True)
     ]
     best = minimize(
-        loss, start * scale, jac=True, bounds=limits, method="L-BFGS-B", options={"maxiter": 300, "maxcor": 40}
+        objective, start * scale, jac=True, bounds=limits, method="L-BFGS-B", options={"maxiter": 300, "maxcor": 40}
     )
     return {
         applies: {name: round(float(weight), 3) for name, weight in zip(names, own, strict=True) if abs(weight) > 0.005}
-        for (applies, names), own in zip(structure.items(), np.split(best.x / scale, bounds), strict=True)
+        for (applies, names), own in zip(structure.items(), loss.by_ranker(best.x / scale), strict=True)
     }
 
 
