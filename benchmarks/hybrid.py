@@ -64,7 +64,7 @@ def _rows(index: Index) -> Iterator[Any]:
         for span in chunks(len(segment), 50_000):
             rows = range(len(segment))[span]
             own = [
-                (segment.pictures if segment.kinds[row] & 1 else segment.passages).of_document(row)[0] for row in rows
+                (segment.pictures if segment.kinds[row] & 1 else segment.captions).of_document(row)[0] for row in rows
             ]
             columns = {"id": list(map(segment.ids.text, rows)), "text": [segment.record(row).text for row in rows]}
             yield pyarrow.record_batch(

@@ -41,6 +41,7 @@ class Index:
     """A searchable collection, kept in the folder `path`, which the first write creates.
 
     `encoder`, and `fast` for quicker and rougher encoding, matter only to a new index.
+    `text_model` reads the passages from the next `sync` or `learn` on; without one, their language chooses.
     `device` (cuda, mps or cpu) encodes documents with torch.
     With `progress`, bars and warnings go to stderr; otherwise nothing is printed.
     One `Index` may be shared between threads.
@@ -51,12 +52,14 @@ class Index:
         path: str | os.PathLike[str],
         *,
         encoder: str | Path | None = None,
+        text_model: str | Path | None = None,
         fast: bool = False,
         device: str | None = None,
         progress: bool = False,
     ) -> None:
         self.path = Path(path).expanduser().absolute()
-        self.resources = Resources(self.path, encoder, Reporter(progress), device, fast)  # for Sightword's own use
+        # For Sightword's own use.
+        self.resources = Resources(self.path, encoder, Reporter(progress), device, fast, text_model)
 
     @classmethod
     def of_folder(

@@ -15,6 +15,7 @@ from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.base import Encoder, PictureEncoding
 from sightword_engine.encoders.devices import require_device
 from sightword_engine.encoders.prompts import prompt_vectors
+from sightword_engine.encoders.sentence import TextModel, TextModelChoice
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.store import catalog, snapshot
 from sightword_engine.store.catalog import Catalog
@@ -25,7 +26,7 @@ from sightword_engine.store.stamps import file_stamp
 from sightword_engine.system.parallel import query_threads
 from sightword_engine.system.reporting import Reporter
 from sightword_query.context import Context
-from sightword_query.fusion import model
+from sightword_query.fusion.weights import TUNED_FILE, OutdatedWeightsError, read_weights
 
 if TYPE_CHECKING:
     from sightword_indexer.encode.jobs import Jobs
@@ -42,9 +43,11 @@ class Resources:
         reporter: Reporter,
         device: str | None = None,
         fast: bool = False,
+        text_model: str | Path | TextModelChoice | None = None,
     ) -> None:
         self.folder, self.reporter, self._device = folder, reporter, device
-        self._encoder_name, self._fast = encoder_name, fast
+        self._encoder_name, self._fast, self._text_model_name = encoder_name, fast, text_model
+        self._text_models: dict[TextModelChoice, TextModel] = {}
         self._choice: EncoderChoice | None = None
         self._encoders: dict[tuple[int, str | None], Encoder] = {}
         self._context: Context | None = None
@@ -68,7 +71,7 @@ class Resources:
     def release(self) -> None:
         """Let go of the models and the mapped files."""
         with self._lock:
-            self._choice, self._encoders, self._context = None, {}, None
+            self._choice, self._encoders, self._text_models, self._context = None, {}, {}, None
 
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
@@ -118,7 +121,11 @@ class Resources:
 
         with storage_errors(self.folder):
             encoder = jobs.encoder if jobs else self.encoder(single_threaded=True)
+            asked = TextModelChoice.named(self._text_model_name, self.reporter) if self._text_model_name else None
             with open_writer(self.folder, self.choice(), encoder, self.reporter, jobs, wait=wait) as writer:
+                if asked and asked != writer.catalog.text_model():
+                    writer.catalog.choose_text_model(asked)
+                    writer.catalog.commit()
                 yield writer
 
     def choice(self) -> EncoderChoice:
@@ -159,6 +166,13 @@ class Resources:
         self._require_device()
         return self._encoder(1, self._device)
 
+    def text_model(self, choice: TextModelChoice) -> TextModel:
+        """On one core: a query is too short to gain from more."""
+        with self._lock:
+            if choice not in self._text_models:
+                self._text_models[choice] = choice.load(self.reporter, threads=1)
+            return self._text_models[choice]
+
     def _encoder(self, threads: int, device: str | None) -> Encoder:
         with self._lock:
             if (threads, device) not in self._encoders:
@@ -180,7 +194,7 @@ class Resources:
             return self._context
 
     def _read_state(self) -> tuple[bytes, bytes]:
-        tuned = self.folder / model.TUNED_FILE
+        tuned = self.folder / TUNED_FILE
         return snapshot.signature(self.folder), tuned.read_bytes() if tuned.is_file() else b""
 
     def _newest(self) -> Context:
@@ -188,7 +202,12 @@ class Resources:
             if opened.encoder().key != self.choice().key:  # deleted and made anew
                 self.release()
         state = self._read_state()
-        context = Context(self._snapshot(), model.read_weights(state[1]), self)
+        try:
+            weights = read_weights(state[1])
+        except OutdatedWeightsError as error:
+            self.reporter.warn(str(error))
+            weights = read_weights()
+        context = Context(self._snapshot(), weights, self)
         self._state = state
         return context
 

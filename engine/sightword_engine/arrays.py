@@ -45,6 +45,12 @@ def largest_per_row(scores: Array, count: int) -> tuple[Array, Array]:
     return np.take_along_axis(columns, order, axis=1), np.take_along_axis(values, order, axis=1)
 
 
+def largest_of_runs(scores: Array, firsts: Array) -> Array:
+    """The position of the largest score in each run, given where the runs start. A tie goes to the earlier."""
+    peaks = np.repeat(np.maximum.reduceat(scores, firsts), np.diff(firsts, append=len(scores)))
+    return np.minimum.reduceat(np.where(scores == peaks, np.arange(len(scores)), len(scores)), firsts)
+
+
 def starts_of(lengths: Any) -> Array:
     """Where runs of these lengths start when laid end to end, and where the last one stops."""
     return np.concatenate([[0], np.cumsum(lengths, dtype="i8")])

@@ -10,7 +10,8 @@ from sightword_engine.text.analysis import ENGLISH, Unit, stems
 DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 
 Features = dict[str, Array]  # by name, each with a value for each candidate or one for all
-Rankers = Mapping[str, Mapping[str, float]]  # by the feature that says which documents one applies to, its weights
+Rankers = Mapping[str, Mapping[str, float]]  # by the feature that says which units one applies to, its weights
+RankerName = tuple[str, str, str]  # the kind of clause, the signal, and the feature that it applies by
 Subject = dict[int, float]  # what a picture shows: how sure each taught word is, by its number
 
 
@@ -41,7 +42,7 @@ class Clause:
 
     kind: str  # "text", "image", or the "subject" of a picture
     plain: QueryVector | None  # in the encoder's space
-    whitened: QueryVector | None  # for vectors of its own kind
+    whitened: QueryVector | None  # for its own kind: a picture's for pictures, and a text's for passages
     latent: QueryVector | None  # in the LSI space
     words: list[str]  # those that carry meaning
     taught: list[TaughtWord]
@@ -50,7 +51,8 @@ class Clause:
     weight: float = 1  # beside the query's other clauses; below zero for something to avoid
     subject: Subject | None = None
     liked: Sequence[QueryVector] = ()  # pictures, whose neighbours gain log-odds
-    rankers: Rankers | None = None  # in the place of the fitted ones
+    passage: QueryVector | None = None  # in the text model's space
+    rankers: Sequence[RankerName] = ()  # in the place of those of its kind
     bare_only: bool = False  # whether it judges only the pictures without text
     languages: Sequence[str] = (ENGLISH,)  # of the collection: a few words do not tell their own
 

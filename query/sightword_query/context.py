@@ -1,16 +1,21 @@
 """What a search may use."""
 
 from copy import copy
+from dataclasses import replace
 from functools import partial
 
 from sightword_engine import wordnet
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.store.snapshot import Snapshot
-from sightword_query.clauses import Clause, Rankers
-from sightword_query.fusion.model import Weights
+from sightword_query.clauses import Clause
+from sightword_query.fusion.model import Model
+from sightword_query.fusion.structure import ALL, UNREAD
+from sightword_query.fusion.weights import Weights
 from sightword_query.resources import Resources
 from sightword_query.retrieval.statistics import Statistics
 from sightword_query.senses.reader import Knowledge, SenseReader
+
+SUBJECT = Model({"has_any": {"subject": 1}})  # its one feature is a probability already
 
 
 class Context:
@@ -37,11 +42,20 @@ class Context:
             )
         return self._senses
 
-    def rankers(self, clause: Clause, only: str | None) -> Rankers:
-        """Those of every signal, or of one. None apply if the signal cannot read the clause."""
-        return (
-            clause.rankers if clause.rankers and not only else self.weights.get(clause.kind, {}).get(only or "all", {})
-        )
+    @property
+    def default_model(self) -> str:
+        """The name of the one that weighs every signal."""
+        return ALL if self.snapshot.contents.text_model else UNREAD
+
+    def model(self, clause: Clause, only: str | None) -> Model:
+        """That of every signal, or of one. No ranker applies if the signal cannot read the clause."""
+        if clause.subject:
+            return SUBJECT
+        own = self.weights[clause.kind].get(only or self.default_model, Model())
+        if clause.rankers and not only:
+            rankers = {name: self.weights[kind][signal].rankers[name] for kind, signal, name in clause.rankers}
+            return replace(own, rankers=rankers, gates={})
+        return own
 
 
 def _pictures(resources: Resources, digests: list[str]) -> list[PictureEncoding]:

@@ -9,19 +9,21 @@ from functools import partial
 
 import numpy as np
 
-from sightword_engine.arrays import Array, largest
+from sightword_engine.arrays import Array, largest, largest_of_runs, sigmoid
 from sightword_engine.store.segments.segment import id_term
 from sightword_engine.system.parallel import in_parallel
 from sightword_query.clauses import Clause, Features
 from sightword_query.context import Context
 from sightword_query.fusion import model
-from sightword_query.fusion.combining import joint_probability
+from sightword_query.fusion.combining import joint_log_odds
 from sightword_query.request import filters, syntax
 from sightword_query.request.analyse import Analysed, analyse, check_size, is_listing
+from sightword_query.request.encoders import QueryEncoders
+from sightword_query.request.feedback import address_of
 from sightword_query.request.options import Options
 from sightword_query.request.query import Query
 from sightword_query.results import explain
-from sightword_query.results.cutoff import PEAKS
+from sightword_query.results.cutoff import is_answered
 from sightword_query.results.hits import Hit, Hits, Search
 from sightword_query.results.paging import Pager
 from sightword_query.results.sorting import first_allowed, named_fields, rows_at
@@ -89,14 +91,14 @@ def prepare(context: Context, query: Query, options: Options, *, in_full: bool) 
     if options["syntax"] and query.text:
         parsed = syntax.parse(query.text, parts, resolve_folders=options["resolve_folders"])
 
-    picture = partial(context.resources.encode_picture, single_threaded=in_full)
-    text = partial(_encode_text, context, in_full) if options["only"] in (None, "embedding") else lambda _: None
-    analysed = analyse(query, parsed, options, snapshot, text, picture)
+    analysed = analyse(query, parsed, options, snapshot, QueryEncoders(context, options["only"], in_full))
     lists = is_listing(query, parsed, analysed.clauses, options, in_full=in_full)
 
     examples = [] if options["include_examples"] else [*analysed.own_pictures, *analysed.marked]
     examples += snapshot.holding(id_term(query.own_id)) if query.own_id else []
     allowed = filters.allowed_rows(parts, [*filters.conditions(options, parts), *parsed.conditions], examples)
+    if options["within"] is not None:
+        allowed = list(map(np.logical_and, allowed, rows_at(parts, [address_of(options["within"], snapshot)])))
     return PreparedQuery(options, parsed, analysed, allowed, lists, in_full)
 
 
@@ -113,12 +115,12 @@ def rank(context: Context, prepared: PreparedQuery, allowed: list[Array], depth:
     snapshot, options = context.snapshot, prepared.options
     if prepared.is_listing:
         listed = first_allowed(snapshot.parts, allowed, options["sort"], depth)
-        hits = Hits(map(partial(Search(snapshot, []).hit, score=1.0), listed))
+        hits = Hits(map(partial(Search(snapshot, [], extent=options["extent"]).hit, score=1.0), listed))
     elif not prepared.has_senses:
-        hits = Hits(_best(context, prepared.analysed.clauses, allowed, depth, options["only"]))
+        hits = Hits(_best(context, prepared.analysed.clauses, allowed, depth, options))
     else:
         reading = expand.interpret(prepared.analysed, options["sense"], context.senses)
-        found = _best(context, reading.clauses, allowed, depth + reading.further_hits, options["only"])
+        found = _best(context, reading.clauses, allowed, depth + reading.further_hits, options)
         if reading.open_word:
             hits = diversified(found, reading.open_word, first_page)
         else:
@@ -136,27 +138,40 @@ def examine(
     signals = proposing = [signals_of(clause, context.statistics, only) for clause in clauses]
     if lean:
         proposing = [[one for one in own if (one.name == only if only else one.brings_hits)] for own in signals]
-        used = [model.features_in(context.rankers(clause, only)) for clause in clauses]
+        models = (context.model(clause, only) for clause in clauses)
+        used = [model.features_in(own.rankers) | model.features_in(own.gates) for own in models]
         signals = [
-            [one for one in own if not names.isdisjoint((*one.features, *one.gates))]
-            for own, names in zip(signals, used, strict=True)
+            [one for one in own if not names.isdisjoint(one.features)] for own, names in zip(signals, used, strict=True)
         ]
     wanted = [own for own, clause in zip(proposing, clauses, strict=True) if clause.weight > 0 and not clause.subject]
     candidates = retrieve(clauses, wanted, context.statistics, allowed, top)
     features = [features_of(clause, own, candidates) for clause, own in zip(clauses, signals, strict=True)]
+    for clause, own in zip(clauses, features, strict=True):
+        fitted = context.model(clause, only)  # what is to be avoided is avoided, however unlikely it is
+        own |= fitted.gate_features(model.peaks(fitted.gates if clause.weight > 0 else {}, own))
     passes = np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
     return Examined(clauses, candidates, features, passes)
 
 
-def fuse(context: Context, examined: Examined, only: str | None) -> tuple[Array, list[Array]]:
-    """The probability that each candidate is relevant, zero if it may not be a hit; and its log-odds by each clause."""
+def fuse(context: Context, examined: Examined, only: str | None, *, passages: bool = False) -> Array:
+    """The probability that each candidate is relevant. It is zero for one that may not be a hit.
+
+    Without `passages`, a document meets each clause with its best unit, and the unit that fits best gets its score.
+    """
+    models, candidates = [context.model(clause, only) for clause in examined.clauses], examined.candidates
     each = [
-        np.where(clause.bare_only & own["has_text"], -np.inf, model.log_odds(context.rankers(clause, only), own))
-        + own.get("lift", 0)
-        for clause, own in zip(examined.clauses, examined.features, strict=True)
+        np.where(clause.bare_only & own["has_text"], -np.inf, model.log_odds(fitted.rankers, own)) + own.get("lift", 0)
+        for clause, fitted, own in zip(examined.clauses, models, examined.features, strict=True)
     ]
-    weights = [clause.weight for clause in examined.clauses]
-    return examined.allowed * joint_probability(each, weights, examined.candidates.weights), each
+    weights, stands_for = [clause.weight for clause in examined.clauses], candidates.weights
+    chosen: Array | slice = slice(None)
+    if not passages and len(candidates.firsts) < len(candidates.units):
+        fit = sum(max(weight, 0) * np.maximum(own, -1e3) for own, weight in zip(each, weights, strict=True))
+        chosen = largest_of_runs(np.asarray(fit), candidates.firsts)
+        each, stands_for = [np.maximum.reduceat(own, candidates.firsts) for own in each], stands_for[chosen]
+    scores = np.zeros(len(examined.allowed))
+    scores[chosen] = sigmoid(models[-1].slope * joint_log_odds(each, weights, stands_for) + models[-1].intercept)
+    return scores * examined.allowed
 
 
 def explanation(context: Context, hit: Hit) -> explain.Explanation:
@@ -167,25 +182,23 @@ def explanation(context: Context, hit: Hit) -> explain.Explanation:
     signals, gains = [signals_of(clause, context.statistics, only) for clause in clauses], []
     if clauses:
         examined = examine(context, clauses, rows_at(context.snapshot.parts, [hit.address]), 10, only)
+        position = np.flatnonzero(examined.allowed & (examined.candidates.units == hit.unit))
+        position = position if len(position) else largest(fuse(context, examined, only), 1)
         for clause, own, features in zip(clauses, signals, examined.features, strict=True):
-            gains += explain.gains(own, context.rankers(clause, only), features, np.flatnonzero(examined.allowed))
+            gains += explain.gains(own, context.model(clause, only).rankers, features, position)
     every = [signal for own in signals for signal in own]
     return explain.Explanation.of(hit, every, gains, resources)
 
 
-def _best(context: Context, clauses: list[Clause], allowed: list[Array], top: int, only: str | None) -> list[Hit]:
-    """Retrieve, compute features, fuse, and take the `top` documents."""
+def _best(context: Context, clauses: list[Clause], allowed: list[Array], top: int, options: Options) -> list[Hit]:
+    """Retrieve, compute features, fuse, and take the `top` hits."""
     if not (context.statistics.size and clauses):
         return []
-    examined = examine(context, clauses, allowed, top, only, lean=True)
-    scores, each = fuse(context, examined, only)
+    examined = examine(context, clauses, allowed, top, only := options["only"], lean=True)
+    scores = fuse(context, examined, only, passages=options["passages"])
     best = largest(scores, top)
     best, candidates = best[scores[best] > 0], examined.candidates
-    origin = Search(context.snapshot, clauses, only, [np.sort(own[examined.allowed])[-PEAKS:] for own in each])
+    answered = is_answered(clauses, [context.model(one, only) for one in clauses], examined.features, examined.allowed)
+    origin = Search(context.snapshot, clauses, only, options["extent"], answered)
     addresses = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), strict=True)
-    return list(map(origin.hit, addresses, scores[best].tolist()))
-
-
-def _encode_text(context: Context, single_threaded: bool, text: str) -> Array | None:
-    encoder = context.resources.encoder(single_threaded=single_threaded)
-    return encoder.text(text) if encoder.reads_text else None
+    return list(map(origin.hit, addresses, scores[best].tolist(), candidates.units[best].tolist()))

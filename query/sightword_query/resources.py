@@ -6,6 +6,7 @@ from typing import Protocol
 from sightword_engine.arrays import Array
 from sightword_engine.documents import ImageInput
 from sightword_engine.encoders.base import Encoder, PictureEncoding
+from sightword_engine.encoders.sentence import TextModel, TextModelChoice
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.system.reporting import Reporter
 
@@ -21,6 +22,9 @@ class Resources(Protocol):
 
     def encoder(self, *, single_threaded: bool) -> Encoder:
         """Among many calls at once, each takes one core."""
+
+    def text_model(self, choice: TextModelChoice) -> TextModel:
+        """The one that has read a snapshot's passages."""
 
     def encode_picture(self, image: ImageInput, *, single_threaded: bool = False) -> tuple[str, PictureEncoding]:
         """Its digest and its encoding."""

@@ -25,7 +25,7 @@ def unchanged(image: ImageInput | None, digest: str) -> "PictureData | None":
 
 def picture_of(hit: "Hit") -> "PictureData | None":
     """The hit's best picture, as it was indexed."""
-    return unchanged(hit.picture, hit.record.digests[hit.picture_number]) if hit.record.digests else None
+    return unchanged(hit.picture, hit.record.digests[hit.picture_number or 0]) if hit.record.digests else None
 
 
 def thumbnail(image: "ImageInput | PictureData | None", side: int, format: str = "JPEG") -> bytes | None:

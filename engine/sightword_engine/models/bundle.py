@@ -16,7 +16,7 @@ class Models:
     codebook: Codebook | None = None
     lsi: Lsi | None = None
     picture_hubness: Hubness | None = None
-    passage_hubness: Hubness | None = None
+    caption_hubness: Hubness | None = None
     picture_whitening: Whitening | None = None
     passage_whitening: Whitening | None = None
     words: WordModels | None = None

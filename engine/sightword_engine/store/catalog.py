@@ -14,6 +14,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.encoders import EncoderChoice
+from sightword_engine.encoders.sentence import TextModelChoice
 from sightword_engine.errors import SightwordError
 from sightword_engine.store import marks
 from sightword_engine.store.database import connect, from_column, to_column
@@ -27,7 +28,10 @@ FORMAT = 3
 FILE = "catalog.sqlite"
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
-CREATE TABLE settings (encoder_name BLOB, encoder_key TEXT, last_revision INTEGER);
+CREATE TABLE settings (
+    encoder_name BLOB, encoder_key TEXT, last_revision INTEGER,
+    text_model_name BLOB, text_model_key TEXT  -- if the user has chosen one
+);
 CREATE TABLE sources (
     key INTEGER PRIMARY KEY, kind TEXT, location BLOB UNIQUE, options TEXT DEFAULT '{{}}', state TEXT DEFAULT '{{}}',
     removed INTEGER DEFAULT 0  -- then it has no documents, and its options and marks are kept until `learn`
@@ -93,7 +97,9 @@ class Catalog:
         draft = folder / f"{FILE}.draft"
         draft.unlink(missing_ok=True)
         with closing(connect(draft, SCHEMA)) as database, database:
-            database.execute("INSERT INTO settings VALUES (?, ?, 0)", [to_column(encoder.name), encoder.key])
+            database.execute(
+                "INSERT INTO settings VALUES (?, ?, 0, NULL, NULL)", [to_column(encoder.name), encoder.key]
+            )
         draft.rename(folder / FILE)
 
     def close(self) -> None:
@@ -111,6 +117,17 @@ class Catalog:
         if not (row := self._execute("SELECT encoder_name, encoder_key FROM settings").fetchone()):
             raise sqlite3.DatabaseError(f"{FILE} names no encoder")
         return EncoderChoice(from_column(row[0]), row[1])
+
+    def text_model(self) -> TextModelChoice | None:
+        """The one that the user has chosen."""
+        name, key = self._execute("SELECT text_model_name, text_model_key FROM settings").fetchone()
+        return TextModelChoice(from_column(name), key) if key else None
+
+    def choose_text_model(self, choice: TextModelChoice) -> None:
+        """For all passages, from the next fit on."""
+        self._execute(
+            "UPDATE settings SET text_model_name = ?, text_model_key = ?", [to_column(choice.name), choice.key]
+        )
 
     def revision(self) -> int:
         """Rises with every committed change to the documents."""

@@ -23,8 +23,13 @@ CREATE TABLE IF NOT EXISTS encodings (key BLOB PRIMARY KEY, data BLOB NOT NULL);
 
 
 def text_digest(text: str) -> str:
-    """A hash of a passage, which no picture file shares."""
+    """A hash of a text, which no picture file shares."""
     return "t" + hashlib.sha256(to_column(text)).hexdigest()[:31]
+
+
+def passage_digest(text: str, model_key: str) -> str:
+    """The same for a passage that a text model has read."""
+    return text_digest(f"{model_key}\n{text}")
 
 
 def is_text(digest: str) -> bool:

@@ -23,6 +23,8 @@ FORMAT_2 = "CREATE TABLE IF NOT EXISTS tags (id, tag, content, revision, waiting
 FORMAT_3 = f"""
 ALTER TABLE sources ADD COLUMN state TEXT DEFAULT '{{}}';
 ALTER TABLE sources ADD COLUMN removed INTEGER DEFAULT 0;
+ALTER TABLE settings ADD COLUMN text_model_name BLOB;
+ALTER TABLE settings ADD COLUMN text_model_key TEXT;
 ALTER TABLE documents ADD COLUMN size INTEGER;
 -- Revisions were counted from 1, so a restored catalog used them again.
 UPDATE documents SET size = file_size(stamp), revision = revision + first_revision();

@@ -13,9 +13,7 @@ import numpy as np
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.text.analysis import apart, name_terms, terms
 from sightword_engine.text.languages import language_of
-from sightword_engine.text.passages import full_text
-
-CAPTION_CHARACTERS = 400  # a longer text is an article
+from sightword_engine.text.passages import CAPTION_CHARACTERS, full_text
 
 
 class Page(NamedTuple):

@@ -38,6 +38,7 @@ class Status:
     sources: dict[str, int]
     skipped: list[Problem]
     encoder: str
+    text_model: str | None  # that has read the passages
     format: int
     bytes: int
     missing: list[str]  # sources that are not there now. Their documents are kept

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from sightword_engine.arrays import Array
+from sightword_engine.encoders.sentence import TextModelChoice
 from sightword_engine.errors import SightwordError
 from sightword_engine.io.files import replacing
 from sightword_engine.models.bundle import Models
@@ -23,7 +24,7 @@ from sightword_engine.text.analysis import ENGLISH, term_key
 
 FOLDER = "derived"
 CURRENT = "current.json"
-LAYOUT = 4  # of the derived files; a snapshot in another layout is rebuilt from the catalog
+LAYOUT = 5  # of the derived files; a snapshot in another layout is rebuilt from the catalog
 
 Address = tuple[int, int]  # the number of a segment, and a row in it
 
@@ -50,7 +51,13 @@ class Contents:
     unlearn: bool = False  # whether a learned word has lost its pictures since
     withdrawn: list[int] = field(default_factory=list)  # the learned words that have lost them all, and are not used
     new_tags: list[str] = field(default_factory=list)  # given by hand since
+    text_model: list[str] = field(default_factory=list)  # the name and key of the one that has read the passages
     layout: int = LAYOUT
+
+    @property
+    def reader(self) -> TextModelChoice | None:
+        """The text model, unless the passages have not been read."""
+        return TextModelChoice(*self.text_model) if self.text_model else None
 
     def stems_from(self, catalog: Catalog) -> bool:
         """False if the catalog has been put back to an earlier state, or swapped for another index's."""

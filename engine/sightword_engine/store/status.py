@@ -23,6 +23,7 @@ def status_of(folder: Path, catalog: Catalog, current: Snapshot) -> Status:
         sources={str(source): count for source, count in catalog.sources().items()},
         skipped=catalog.problems(),
         encoder=str(catalog.encoder()),
+        text_model=str(current.contents.reader or "") or None,
         format=FORMAT,
         bytes=sum(path.stat().st_size for pattern in ("*.sqlite", "*/*.safetensors") for path in folder.glob(pattern)),
         missing=[source.location for source in sources if not os.path.exists(source.location)],

@@ -1,12 +1,18 @@
-"""Cutting a document's text into pieces that a text encoder can read whole."""
+"""Cutting a text into passages, along its own structure."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
-PASSAGE_CHARACTERS = 280  # about the 64 tokens that the encoder reads
-USUAL_PASSAGES = 4
-CHARACTERS_PER_FURTHER_PASSAGE = 4000
-MAX_PASSAGES = 32
+# In bytes of UTF-8, which follow a text's tokens more closely than its characters do.
+USUAL_PASSAGE, LONGEST_PASSAGE = 900, 1100
+LEEWAY = 0.25  # of a passage, by which a cut may move to reach a better place
+# Before a heading, between paragraphs, sentences, lines and words.
+BOUNDARIES = [re.compile(one) for one in (r"\n+(?=#+ )", r"\n\s*\n", r"[.!?]\s+|[。\uff01\uff1f।]", r"\n", r"\s")]
+CAPTION_CHARACTERS = 400  # a longer text is an article
+ENCODED_CHARACTERS = 320  # about the 64 tokens that the picture model reads
+
+Span = tuple[int, int]
 
 
 def full_text(title: str, text: str, tags: Sequence[str]) -> str:
@@ -14,10 +20,29 @@ def full_text(title: str, text: str, tags: Sequence[str]) -> str:
     return "\n".join(filter(None, ["" if text.startswith(title) else title, ", ".join(tags), text]))
 
 
-def passages(text: str) -> list[str]:
-    """The opening passage and a few more, spread evenly. Word search covers the text between them."""
-    count = min(USUAL_PASSAGES, max(1, round(len(text) / PASSAGE_CHARACTERS)))
-    count = min(MAX_PASSAGES, max(count, len(text) // CHARACTERS_PER_FURTHER_PASSAGE))
-    starts = [0] + [text.find(" ", at, at + 40) + 1 or at for at in (len(text) * n // count for n in range(1, count))]
-    pieces = (" ".join(text[start : start + 4 * PASSAGE_CHARACTERS].split()) for start in starts)
-    return [textwrap.wrap(piece, PASSAGE_CHARACTERS + 40, break_on_hyphens=False)[0] for piece in pieces if piece]
+def captions(text: str) -> list[str]:
+    """What the picture model reads of a text: nothing of an article."""
+    if len(text) > CAPTION_CHARACTERS:
+        return []
+    return textwrap.wrap(" ".join(text.split()), ENCODED_CHARACTERS, break_on_hyphens=False)[:1]
+
+
+def passage_spans(text: str, start: int, end: int) -> list[Span]:
+    """Passages of about one length. Together they hold all of `text[start:end]` but the space between them."""
+    per_byte = (end - start) / max(len(text[start:end].encode(errors="replace")), 1)
+    cuts = [start]
+    while (left := end - cuts[-1]) > LONGEST_PASSAGE * per_byte:
+        length = left / max(2, round(left / (USUAL_PASSAGE * per_byte)))
+        cuts.append(_boundary_near(text, cuts[-1] + round(length), int(LEEWAY * length)))
+    spans = (_stripped(text, first, last) for first, last in zip(cuts, [*cuts[1:], end], strict=True))
+    return [(first, last) for first, last in spans if first < last]
+
+
+def _boundary_near(text: str, ideal: int, leeway: int) -> int:
+    each = ([match.end() for match in one.finditer(text, ideal - leeway, ideal + leeway)] for one in BOUNDARIES)
+    return min(next(filter(None, each), [ideal]), key=lambda at: abs(at - ideal))
+
+
+def _stripped(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    return end - len(piece.lstrip()), start + len(piece.rstrip())

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from sightword_engine.arrays import Array, find
+from sightword_engine.arrays import Array, find, starts_of, unit
 from sightword_engine.models.visual.codebook import Codebook
 from sightword_engine.models.visual.pictures import Pictures, sparse_rows
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.store.records import Record
 from sightword_engine.store.segments.postings import Postings
-from sightword_engine.text.analysis import GAP, term_keys
-from sightword_engine.text.passages import passages
+from sightword_engine.store.segments.units import NONE, Division, Units
+from sightword_engine.text.analysis import GAP, term_keys, terms
+from sightword_engine.text.passages import captions
+
+TextVectors = Callable[[list[str]], list[Array]] | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,18 @@ class Encoded:
 
     vectors: Array
     counts: Array  # for each document
+
+    @classmethod
+    def of(cls, each: list[list[str]], encode: TextVectors) -> "Encoded":
+        """From each document's texts, or digests. Without a way to `encode` them, there are no vectors."""
+        counts = np.array([len(own) if encode else 0 for own in each], "i8")
+        return cls(_stack(encode([one for own in each for one in own]) if encode else []), counts)
+
+    def centroids(self) -> "Encoded":
+        """For each document that has several."""
+        starts, rows = starts_of(self.counts), np.flatnonzero(self.counts > 1)
+        means = [self.vectors[starts[row] : starts[row + 1]].mean(axis=0, dtype="f4") for row in rows]
+        return Encoded(unit(_stack(means)), self.counts > 1)
 
     @cached_property
     def rows(self) -> Array:
@@ -39,15 +54,16 @@ class Batch:
         encodings: Encodings,
         codebook: Codebook | None,
         *,
-        text_vectors: Callable[[list[str]], list[Array]] | None,
+        caption_vectors: TextVectors,
+        passage_vectors: TextVectors,
         fit_codebook: bool = False,
     ) -> None:
         self.records = records
         self.id_keys = term_keys(record.document.id for record in records)
         self.terms = [record.searchable_terms() for record in records]
-        texts = [[term for term in terms["text"] if term != GAP] for terms in self.terms]
+        texts = [[term for term in own["text"] if term != GAP] for own in self.terms]
         self.words, self.lengths = Postings.counting(texts), np.array(list(map(len, texts)), "i4")
-        self.names = Postings.counting(set(terms["names"]) - {GAP} for terms in self.terms)
+        self.names = Postings.counting(set(own["names"]) - {GAP} for own in self.terms)
 
         self.digests = [digest for record in records for digest in record.digests]
         pictures = [encodings.picture(digest) for digest in self.digests]
@@ -59,9 +75,15 @@ class Batch:
         vectors = self.placed.vectors if self.placed else _stack([picture.vector for picture in pictures])
         self.pictures = Encoded(vectors, counts)
 
-        pieces = [passages(record.text) if text_vectors else [] for record in records]
-        vectors = _stack(text_vectors([passage for piece in pieces for passage in piece]) if text_vectors else [])
-        self.passages = Encoded(vectors, np.array([len(piece) for piece in pieces], "i8"))
+        pages = [[page.digest for page in record.pages if page.digest] for record in records]
+        self.pages = Encoded.of(pages, lambda digests: [encodings.picture(digest).vector for digest in digests])
+        self.captions = Encoded.of([captions(record.text) for record in records], caption_vectors)
+
+        divisions = list(map(Division, records))
+        self.passages = Encoded.of([division.texts for division in divisions], passage_vectors)
+        unit_terms = [own for three in zip(records, divisions, texts, strict=True) for own in _unit_terms(*three)]
+        self.unit_words = Postings.counting(unit_terms)
+        self.units = Units.of([division.units for division in divisions], np.array(list(map(len, unit_terms)), "i4"))
 
     def __len__(self) -> int:
         return len(self.records)
@@ -85,6 +107,11 @@ class Batch:
             return sparse.csr_array((len(self), size), dtype="f4")
         owners = sparse_rows(self.pictures.rows[:, None], np.ones(len(self.placed)), len(self)).T
         return (owners @ sparse_rows(*self.placed.visual_terms(), size)).tocsr()
+
+
+def _unit_terms(record: Record, division: Division, whole: list[str]) -> list[list[str]]:
+    each = [whole] if len(division.texts) == 1 else [terms(text, record.language) for text in division.texts]
+    return [[] if place.passage == NONE else each[place.passage] for place in division.units]
 
 
 def _stack(arrays: list[Array]) -> Array:

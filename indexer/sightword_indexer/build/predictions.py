@@ -1,4 +1,4 @@
-"""What the word models make of each document's pictures, in the form that search reads."""
+"""What the word models make of each picture, in the form that search reads."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from sightword_engine.models.tagger.calibration import WORD_SIGNALS, strength
 from sightword_engine.store.packing import Blobs
 from sightword_engine.store.segments.postings import Postings
 from sightword_engine.store.segments.segment import Predictions
+from sightword_engine.store.segments.units import PICTURE
 from sightword_indexer.build.batch import Batch
 
 WORDS_KEPT = {"learned": 40, "dictionary": 16, "translation": 16}  # for each picture; the rest count as zero
@@ -30,14 +31,19 @@ def predict(batch: Batch, models: Models) -> Predictions | None:
         likeliest, probabilities = largest_per_row(words.probabilities(scores), ANNOTATIONS)
         for picture, place in zip(*np.nonzero(probabilities >= ANNOTATION_PROBABILITY), strict=True):
             annotations[batch.pictures.rows[rows][picture]][spellings[likeliest[picture, place]]] = None
-    postings = {signal: _best_of_each_document(found, kept, batch) for signal, found in strongest.items()}
+    holders = _holders(batch)
+    postings = {signal: _by_unit(found, kept, holders) for signal, found in strongest.items()}
     return Predictions(**postings, annotations=Blobs.of("\n".join(own) for own in annotations))
 
 
-def _best_of_each_document(found: list[tuple[Array, Array]], kept: Array, batch: Batch) -> Postings:
-    columns, values = (np.concatenate(part) for part in zip(*found, strict=True))
-    rows, words, values = np.repeat(batch.pictures.rows, columns.shape[1]), kept[columns.ravel()], values.ravel()
-    order = np.argsort(-values, kind="stable")
-    best = order[np.unique((rows * (kept.max() + 1) + words)[order], return_index=True)[1]]
-    best = best[values[best] != 0]
-    return Postings.of(words[best], rows[best], values[best])
+def _holders(batch: Batch) -> Array:
+    """The unit of each picture."""
+    units = np.flatnonzero(batch.units.kinds & PICTURE)
+    return units[np.lexsort([batch.units.numbers("picture", units), batch.units.documents[units]])]
+
+
+def _by_unit(found: list[tuple[Array, Array]], kept: Array, holders: Array) -> Postings:
+    order = np.argsort(holders)
+    columns, values = (np.concatenate(part)[order] for part in zip(*found, strict=True))
+    seen = values != 0
+    return Postings.of(kept[columns[seen]], holders[order][seen.nonzero()[0]], values[seen])

@@ -5,7 +5,7 @@ import secrets
 import tempfile
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +13,12 @@ import numpy as np
 
 from sightword_engine.arrays import Array, chunks, sample
 from sightword_engine.encoders.base import Encoder
+from sightword_engine.encoders.sentence import MULTILINGUAL, TextModelChoice
 from sightword_engine.models.bundle import Models
 from sightword_engine.store import packing, snapshot
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
+from sightword_engine.store.records import Record
 from sightword_engine.store.segments.segment import Segment
 from sightword_engine.store.snapshot import Contents, Part, Snapshot, StaleSnapshotError
 from sightword_engine.system.parallel import in_parallel
@@ -27,6 +29,7 @@ from sightword_indexer.build.subsegments import build_apart
 from sightword_indexer.encode.documents import DocumentEncoder
 from sightword_indexer.train.labels import Label
 from sightword_indexer.train.refit_policy import is_out_of_date, takes_something_back, tally, withdrawn_words
+from sightword_indexer.train.text_model import suited_to
 from sightword_indexer.train.trainer import Trainer
 
 MAX_SEGMENT = 1 << 20  # documents; this bounds the memory of a build
@@ -53,7 +56,7 @@ class Publisher:
         If the models are out of date and the collection has at most `refit_up_to` documents, they
         are fitted again. Otherwise the changes are appended, at a cost that follows their number.
         """
-        current, wanted = self.current(), self.catalog.revisions()
+        current, wanted = self.current(read=refit_up_to > 0), self.catalog.revisions()
         parts, pending, lost = current.limited_to(wanted).parts, wanted, Counter[Label]()
         vocabulary = current.models.words.vocabulary if current.models.words else None
         for old, new in zip(current.parts, parts, strict=True):
@@ -69,85 +72,124 @@ class Publisher:
             unlearn=before.unlearn or takes_something_back(lost - gained, vocabulary),
             withdrawn=sorted({*before.withdrawn, *withdrawn_words(lost.keys() - gained.keys(), vocabulary, parts)}),
         )
-        if len(wanted) <= refit_up_to and is_out_of_date(contents, vocabulary, self.catalog, wanted):
+        if len(wanted) <= refit_up_to and (
+            self._awaits_reading(contents) or is_out_of_date(contents, vocabulary, self.catalog, wanted)
+        ):
             self.refit()
         elif contents != before:
             segments = self._append(parts, pending, current)
             new_tags = self.catalog.marks.names_since(contents.fitted_up_to)
             snapshot.publish(self.folder, replace(contents, segments=segments, new_tags=new_tags))
 
-    def current(self) -> Snapshot:
+    def current(self, *, read: bool = True) -> Snapshot:
         """The published snapshot, made anew if it cannot be read or was not derived from this catalog."""
         with suppress(StaleSnapshotError):
             if (current := snapshot.load(self.folder)).contents.stems_from(self.catalog):
                 return current
-        self.refit()
+        self.refit(read=read)
         return snapshot.load(self.folder)
 
-    def refit(self, *, tidy: bool = True) -> None:
+    def refit(self, *, tidy: bool = True, read: bool = True) -> None:
         """Fit the models anew and rebuild everything derived, without opening a picture.
 
-        With `tidy`, the OCR text of removed pictures is deleted too.
+        With `tidy`, the OCR text of removed pictures is deleted too. Without `read`, the text model is left for a
+        later fit, since a search is waiting.
         """
         revisions = self.catalog.revisions_by_id()
         if len(revisions) >= WORTH_ANNOUNCING:
             self.reporter.note(f"Learning from {len(revisions):,} documents.")
-        batch = self._batch(revisions[sample(len(revisions), TRAINING_DOCUMENTS)], None)
+        records = list(self.catalog.records(revisions[sample(len(revisions), TRAINING_DOCUMENTS)]))
+        reader = self._text_model(records) if read else None
+        batch = self._batch(records, None, reader)
         models = Trainer(self.catalog, self.encodings, self.encoder, self.reporter).train(batch, revisions)
-        models_file = snapshot.write(self.folder, models)
+        encoder, revision = self.catalog.encoder().key, self.catalog.revision()
+        contents = Contents(encoder, revision, snapshot.write(self.folder, models), {}, len(revisions), revision)
+        contents = replace(contents, text_model=list(astuple(reader)) if reader else [])
         if len(batch) == len(revisions) > 0:
             segment = finish_segment([build_segment(revisions, batch, models)])
             segments = {snapshot.write(self.folder, segment): list[int]()}
         else:
-            del batch
-            segments = self._write_segments(revisions, models, models_file)
+            del batch, records
+            segments = self._write_segments(revisions, models, contents)
         if tidy:
             self.encodings.keep_ocr_text_of(
                 digest for record in self.catalog.records(revisions) for digest in record.digests
             )
-        encoder, revision = self.catalog.encoder().key, self.catalog.revision()
-        snapshot.publish(self.folder, Contents(encoder, revision, models_file, segments, len(revisions), revision))
+        snapshot.publish(self.folder, replace(contents, segments=segments))
+
+    def _awaits_reading(self, contents: Contents) -> bool:
+        """Whether the passages have yet to be read, or to be read by the model that the user has chosen since."""
+        if chosen := self.catalog.text_model():
+            return contents.reader is None or contents.reader.key != chosen.key
+        return self.encoder.reads_text and contents.reader is None and len(self.catalog) > 0
+
+    def _text_model(self, records: list[Record]) -> TextModelChoice | None:
+        """The classic encoder downloads nothing, unless the user asks."""
+        if (chosen := self.catalog.text_model()) or not self.encoder.reads_text:
+            return chosen
+        if (suited := suited_to(records)) == MULTILINGUAL and not self._has_read_with(suited):
+            self.reporter.note("The texts are largely not English, so the multilingual text model reads them.")
+        return suited
+
+    def _has_read_with(self, model: TextModelChoice) -> bool:
+        with suppress(StaleSnapshotError):
+            return snapshot.load(self.folder).contents.reader == model
+        return False
 
     def _append(self, parts: list[Part], pending: Array, current: Snapshot) -> dict[str, list[int]]:
         parts = [part for part in parts if len(part)]
         while parts and len(parts[-1]) <= min(MERGE_RATIO * len(pending), MAX_MERGED - len(pending)):
             merged = parts.pop()
             pending = np.concatenate([merged.segment.revisions[merged.live], pending])
-        new = self._write_segments(pending, current.models, current.contents.models)
+        new = self._write_segments(pending, current.models, current.contents)
         return {part.file: part.deleted for part in parts} | new
 
-    def _write_segments(self, revisions: Array, models: Models, models_file: str) -> dict[str, list[int]]:
+    def _write_segments(self, revisions: Array, models: Models, contents: Contents) -> dict[str, list[int]]:
         wholes = (revisions[rows] for rows in chunks(len(revisions), MAX_SEGMENT) if len(revisions))
-        segments = (finish_segment(self._pieces(whole, models, models_file)) for whole in wholes)
+        segments = (finish_segment(self._pieces(whole, models, contents)) for whole in wholes)
         return {snapshot.write(self.folder, segment): [] for segment in segments}
 
-    def _pieces(self, revisions: Array, models: Models, models_file: str) -> list[Segment]:
+    def _pieces(self, revisions: Array, models: Models, contents: Contents) -> list[Segment]:
         """Several are built on every core, into files that are gone once they are mapped."""
+
+        def build_here(share: Array) -> Segment:
+            return build_segment(share, self._batch(list(self.catalog.records(share)), models, contents.reader), models)
+
         if len(revisions) <= SUBSEGMENT:
-            return [build_segment(revisions, self._batch(revisions, models), models)]
-        folder = self.folder / snapshot.FOLDER
+            return [build_here(revisions)]
+        folder, key = self.folder / snapshot.FOLDER, contents.reader.key if contents.reader else ""
         shares = np.array_split(revisions, -(-len(revisions) // SUBSEGMENT))
         files = {folder / f"piece-{secrets.token_hex(8)}.safetensors": share for share in shares}
-        apart = partial(build_apart, self.encodings.folder, folder / models_file, reads_text=self.encoder.reads_text)
-        built = in_parallel(lambda file: bool(models_file) and apart(files[file], file), files)
+        apart = partial(
+            build_apart, self.encodings.folder, folder / contents.models, reads_text=self.encoder.reads_text
+        )
+        built = in_parallel(lambda file: bool(contents.models) and apart(files[file], file, key), files)
         try:
             for file, is_built in zip(files, self.reporter.track(built, "Building", len(files), "pieces"), strict=True):
                 if not is_built:
-                    packing.save(file, build_segment(files[file], self._batch(files[file], models), models))
+                    packing.save(file, build_here(files[file]))
             return [packing.load(file, Segment) for file in files]
         finally:
             built.close()  # after a failure, no further piece is started
             snapshot.discard(folder.glob("piece-*"))
 
-    def _batch(self, revisions: Array, models: Models | None) -> Batch:
+    def _batch(self, records: list[Record], models: Models | None, reader: TextModelChoice | None) -> Batch:
         """Placed in the codebook of `models`, or in a new one."""
-        records, codebook = list(self.catalog.records(revisions)), models.codebook if models else None
-        text_vectors = partial(self.encoder.text_vectors, reporter=self.reporter) if self.encoder.reads_text else None
-        return Batch(records, self.encodings, codebook, text_vectors=text_vectors, fit_codebook=not models)
+        encoder, reporter = self.encoder, self.reporter
+        return Batch(
+            records,
+            self.encodings,
+            models.codebook if models else None,
+            caption_vectors=partial(encoder.text_vectors, reporter=reporter) if encoder.reads_text else None,
+            passage_vectors=partial(encoder.passage_vectors, model=reader, reporter=reporter) if reader else None,
+            fit_codebook=not models,
+        )
 
 
 def derive_elsewhere(catalog: Catalog, encodings: Encodings, encoder: Encoder, reporter: Reporter) -> Snapshot:
     """A snapshot for an index that cannot be written to. It lasts as long as it is used."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        Publisher(Path(folder), catalog, encodings, DocumentEncoder(encoder, encodings), reporter).refit(tidy=False)
+        Publisher(Path(folder), catalog, encodings, DocumentEncoder(encoder, encodings), reporter).refit(
+            tidy=False, read=False
+        )
         return snapshot.load(Path(folder))

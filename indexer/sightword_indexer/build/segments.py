@@ -15,7 +15,8 @@ from sightword_engine.store.packing import Blobs
 from sightword_engine.store.records import Record
 from sightword_engine.store.segments.phrases import PhraseIndex
 from sightword_engine.store.segments.postings import Postings
-from sightword_engine.store.segments.segment import Predictions, Segment, id_term
+from sightword_engine.store.segments.segment import VECTORS, Predictions, Segment, id_term
+from sightword_engine.store.segments.units import Units
 from sightword_engine.store.segments.values import Values
 from sightword_engine.store.segments.vectors import Vectors
 from sightword_engine.text.analysis import words
@@ -26,7 +27,7 @@ from sightword_indexer.build.predictions import predict
 
 def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
     """Everything that search needs of these documents, but for the FAISS indexes."""
-    predictions = predict(batch, models)
+    predictions, centroids = predict(batch, models), batch.passages.centroids()
     return Segment(
         revisions=revisions,
         ids=Blobs.of(record.document.id for record in batch.records),
@@ -39,11 +40,16 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         languages=Values.of([record.language.encode()] for record in batch.records),
         identifiers=Postings.counting([id_term(record.document.id), *record.digests] for record in batch.records),
         phrases=PhraseIndex.of(batch.terms, predictions.annotations.texts() if predictions else None),
+        units=batch.units,
+        unit_words=batch.unit_words,
         pictures=Vectors.of(batch.pictures.vectors, batch.pictures.counts, models.picture_whitening),
+        pages=Vectors.of(batch.pages.vectors, batch.pages.counts),
+        captions=Vectors.of(batch.captions.vectors, batch.captions.counts),
+        centroids=Vectors.of(centroids.vectors, centroids.counts, models.passage_whitening),
         passages=Vectors.of(batch.passages.vectors, batch.passages.counts, models.passage_whitening),
         latent=_latent(batch, models),
         picture_hubness=_hubness(models.picture_hubness, batch.pictures, batch),
-        passage_hubness=_hubness(models.passage_hubness, batch.passages, batch),
+        caption_hubness=_hubness(models.caption_hubness, batch.captions, batch),
         predictions=predictions,
     )
 
@@ -51,30 +57,31 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
 def finish_segment(pieces: Sequence[Segment]) -> Segment:
     """One segment of what `build_segment` gave, ready for search."""
     whole = pieces[0] if len(pieces) == 1 else _joined(pieces)
-    return replace(
-        whole, pictures=whole.pictures.indexed(), passages=whole.passages.indexed(), latent=whole.latent.indexed()
-    )
+    searched = () if whole.is_small else VECTORS.keys() - {"centroids"}
+    return replace(whole, **{kind: getattr(whole, kind).indexed(whole.holders(kind)) for kind in searched})
 
 
 def _joined(pieces: Sequence[Segment]) -> Segment:
-    firsts = starts_of(list(map(len, pieces)))
+    firsts, first_units = starts_of(list(map(len, pieces))), starts_of([len(piece.units) for piece in pieces])
 
     def each(name: str) -> list[Any]:
         return [getattr(piece, name) for piece in pieces]
 
     parts: dict[str, Any] = {name: Blobs.joined(each(name)) for name in ("ids", "bodies")}
     parts |= {
-        name: np.concatenate(each(name)) for name in ("revisions", "lengths", "picture_hubness", "passage_hubness")
+        name: np.concatenate(each(name)) for name in ("revisions", "lengths", "picture_hubness", "caption_hubness")
     }
     parts |= {name: Postings.joined(each(name), firsts) for name in ("words", "names", "identifiers")}
-    parts |= {name: Vectors.joined(each(name)) for name in ("pictures", "passages", "latent")}
+    parts |= {name: Vectors.joined(each(name)) for name in VECTORS}
     parts |= {name: Values.joined(each(name), firsts) for name in ("values", "languages")}
     spellings = sorted({word for own in each("spellings") for word in own.tobytes().split()})
     return Segment(
         **parts,
         spellings=np.frombuffer(b"\n".join(spellings), "u1"),
+        units=Units.joined(each("units")),
+        unit_words=Postings.joined(each("unit_words"), first_units),
         phrases=PhraseIndex.joined(each("phrases")),
-        predictions=_joined_predictions(pieces, firsts),
+        predictions=_joined_predictions(pieces, first_units),
     )
 
 

@@ -15,7 +15,7 @@ from sightword_engine.errors import SightwordError
 from sightword_engine.io.pictures import PictureData
 from sightword_indexer.encode import worker
 from sightword_indexer.encode.backpressure import Budget
-from sightword_indexer.encode.jobs import Jobs
+from sightword_indexer.encode.jobs import Jobs, Passage
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60  # how long a cluster may be without workers
@@ -108,7 +108,11 @@ class ClusterJobs(Jobs):
         """Its vector."""
         return self._remotely("text", text) or super().text(text)
 
-    def _remotely(self, job: str, content: PictureData | str) -> bytes | None:
+    def passage(self, passage: Passage) -> bytes:
+        """Its vector, by a text model."""
+        return self._remotely("passage", passage) or super().passage(passage)
+
+    def _remotely(self, job: str, content: PictureData | str | Passage) -> bytes | None:
         """After one job has failed, all fail, and for the same reason."""
         try:
             return self._with_second_chance(job, content)
@@ -116,11 +120,12 @@ class ClusterJobs(Jobs):
             self._failure = self._failure or str(error)
             raise SightwordError(self._failure) from error
 
-    def _with_second_chance(self, job: str, content: PictureData | str) -> bytes | None:
+    def _with_second_chance(self, job: str, content: PictureData | str | Passage) -> bytes | None:
         """Dask blames every task that was on a dying worker, so a suspect is run again with no other in flight."""
         from distributed import KilledWorker
 
-        place = content.place if isinstance(content, PictureData) else f"the text {content[:40]!r}"
+        named = content[0] if isinstance(content, tuple) else content
+        place = named.place if isinstance(named, PictureData) else f"the text {named[:40]!r}"
         for share in (1, self._tasks.total):
             try:
                 with self._tasks.holding(share):
@@ -139,7 +144,7 @@ class ClusterJobs(Jobs):
             f"Workers keep dying on {place}. Give them more memory, or leave it out with --exclude. {KEPT}"
         )
 
-    def _result(self, job: str, content: PictureData | str) -> bytes | None:
+    def _result(self, job: str, content: PictureData | str | Passage) -> bytes | None:
         self._watch()
         task = self._client.submit(worker.work, self._order, job, content, pure=False)
         try:

@@ -1,21 +1,24 @@
 """Documents to records, encoding what has not been encoded before."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, zip_longest
+from typing import Any
 from weakref import WeakValueDictionary
 
 from sightword_engine.arrays import Array
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.encoders.base import Encoder, PictureEncoding
+from sightword_engine.encoders.sentence import TextModelChoice
 from sightword_engine.errors import UnreadableError
 from sightword_engine.io.pictures import PictureData
 from sightword_engine.store.encodings import (
     Encodings,
     is_text,
     ocr_text_digest,
+    passage_digest,
     text_digest,
     unpack_picture,
     unpack_text,
@@ -23,11 +26,12 @@ from sightword_engine.store.encodings import (
 from sightword_engine.store.records import Page, Record
 from sightword_engine.system.parallel import in_parallel
 from sightword_engine.system.reporting import Reporter
-from sightword_engine.text.passages import passages
+from sightword_engine.text.passages import captions
 from sightword_indexer.encode.jobs import Jobs
 from sightword_indexer.formats.paged import PAGE_SIDE, PagedDocument
 
 OCR_PAGE_SIDE = 1400  # pixels: 170 to the inch on A4
+TEXTS_PER_COMMIT = 2000
 PAGES_AT_ONCE = 16  # of one document
 
 
@@ -49,8 +53,8 @@ class DocumentEncoder:
             record, failures = self._paged(document, names, ocr=ocr), list[UnreadableError]()
         else:
             record, failures = self._unpaged(document, names, ocr=ocr)
-        for passage in passages(record.text) if self.reads_text else []:
-            self._ensure_text(passage)
+        for caption in captions(record.text) if self.reads_text else []:
+            self._ensure(text_digest(caption), partial(self._jobs.text, caption))
         return record, failures
 
     def picture(self, image: ImageInput) -> PictureEncoding:
@@ -80,17 +84,20 @@ class DocumentEncoder:
         self._ensure(digest, lambda: self._jobs.picture(PictureData(render(PAGE_SIDE))))
 
     def text_vectors(self, texts: list[str], reporter: Reporter) -> list[Array]:
-        """The vector of each text, encoded now if it is not in the store."""
-        found = [self._encodings.get(text_digest(text)) for text in texts]
-        if new := [text for text, data in zip(texts, found, strict=True) if data is None]:
-            encoded = in_parallel(self._ensure_text, new, self.at_once)
-            for _ in reporter.track(encoded, "Encoding words", len(new), "words"):
-                pass
-            self.commit()
-        return [
-            unpack_text(data or self._encodings.required(text_digest(text)))
-            for text, data in zip(texts, found, strict=True)
-        ]
+        """The encoder's vector of each text, made now if it is not in the store."""
+        return self._vectors(
+            texts, text_digest, self._jobs.text, partial(reporter.track, label="Encoding words", unit="words")
+        )
+
+    def passage_vectors(self, texts: list[str], model: TextModelChoice, reporter: Reporter) -> list[Array]:
+        """The same by a text model."""
+
+        def track(encoded: Iterable[bytes], total: int) -> Iterable[bytes]:
+            model.load(reporter, threads=1)  # fetched here, where the user sees it
+            return reporter.track(encoded, "Reading texts", total, "passages")
+
+        digest = partial(passage_digest, model_key=model.key)
+        return self._vectors(texts, digest, lambda text: self._jobs.passage((text, model)), track)
 
     def commit(self) -> None:
         """Store the encodings made so far."""
@@ -169,8 +176,18 @@ class DocumentEncoder:
             return digest, ""
         return digest, self._ensure(ocr_text_digest(digest), lambda: self._jobs.ocr_text(data)).decode()
 
-    def _ensure_text(self, text: str) -> None:
-        self._ensure(text_digest(text), lambda: self._jobs.text(text))
+    def _vectors(
+        self, texts: list[str], digest: Callable[[str], str], encode: Callable[[str], bytes], track: Callable[..., Any]
+    ) -> list[Array]:
+        found = {text: self._get(digest(text)) for text in texts}
+        if new := [text for text, data in found.items() if data is None]:
+            encoded = in_parallel(lambda text: self._ensure(digest(text), partial(encode, text)), new, self.at_once)
+            for count, data in enumerate(track(encoded, total=len(new))):
+                found[new[count]] = data
+                if count % TEXTS_PER_COMMIT == 0:
+                    self.commit()
+            self.commit()
+        return [unpack_text(found[text] or b"") for text in texts]
 
     def _ensure(self, digest: str, encode: Callable[[], bytes]) -> bytes:
         with self._store_lock:  # copies side by side are encoded once

@@ -9,7 +9,7 @@ from sightword_engine.encoders.devices import require_device
 from sightword_engine.errors import SightwordError, UnreadableError
 from sightword_engine.io.pictures import PictureData
 from sightword_engine.system.reporting import Reporter
-from sightword_indexer.encode.jobs import Jobs
+from sightword_indexer.encode.jobs import Jobs, Passage
 from sightword_indexer.encode.ocr import require_ocr
 
 
@@ -42,7 +42,7 @@ def objection(wanted_release: str, device: str | None) -> str | None:
     return None
 
 
-def work(order: Order, job: str, content: PictureData | str) -> bytes | SightwordError | None:
+def work(order: Order, job: str, content: PictureData | str | Passage) -> bytes | SightwordError | None:
     """The result of a method of `Jobs`; None for a picture that cannot be read; or what is wrong with this worker."""
     from distributed import get_worker
 

@@ -13,9 +13,10 @@ from sightword_engine import wordnet
 from sightword_engine.arrays import Array
 from sightword_engine.models.tagger.pairs import Pairs
 from sightword_engine.models.tagger.vocabulary import Origin, Vocabulary
-from sightword_engine.store.records import CAPTION_CHARACTERS, Record
+from sightword_engine.store.records import Record
 from sightword_engine.text.analysis import STOP_WORDS, is_unspaced, spelled_words, stem, units, words
 from sightword_engine.text.languages import function_words
+from sightword_engine.text.passages import CAPTION_CHARACTERS
 
 MIN_PICTURES = {Origin.TAG: 1, Origin.NAME: 2, Origin.CAPTION: 3, Origin.FOLDER: 5}
 MAX_WORDS = {Origin.TAG: 3000, Origin.NAME: 500, Origin.CAPTION: 1000, Origin.FOLDER: 100}

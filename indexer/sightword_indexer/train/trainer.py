@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sightword_engine import wordnet
-from sightword_engine.arrays import Array, largest
+from sightword_engine.arrays import Array, largest, sample
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.tagger.word_models import WordModels
 from sightword_engine.models.vectors.hubness import Hubness
@@ -22,6 +22,7 @@ from sightword_indexer.encode.documents import DocumentEncoder
 from sightword_indexer.train.labels import TrainingLabels, caption_of
 from sightword_indexer.train.word_models import WordModelTrainer
 
+WHITENED = 50_000  # passages
 SMALL_COLLECTION = 100  # below this, even a word of one document is kept
 
 
@@ -38,14 +39,14 @@ class Trainer:
         """Fit every model for which there is material. `batch` is a sample of the documents at `revisions`."""
         words = _lsi_words(batch)
         pictures = batch.pictures.vectors, batch.id_keys[batch.pictures.rows]
-        passages = batch.passages.vectors, batch.id_keys[batch.passages.rows]
+        captions = batch.captions.vectors, batch.id_keys[batch.captions.rows]
         return Models(
             codebook=batch.codebook,
             lsi=Lsi.fit(words, batch.word_counts(words), batch.visual_counts) if len(words) or batch.codebook else None,
-            picture_hubness=Hubness.fit(*passages, *pictures),
-            passage_hubness=Hubness.fit(*pictures, *passages),
+            picture_hubness=Hubness.fit(*captions, *pictures),
+            caption_hubness=Hubness.fit(*pictures, *captions),
             picture_whitening=Whitening.fit(batch.pictures.vectors),
-            passage_whitening=Whitening.fit(batch.passages.vectors),
+            passage_whitening=Whitening.fit(batch.passages.vectors[sample(len(batch.passages.vectors), WHITENED)]),
             words=self._word_models(batch, revisions),
         )
 

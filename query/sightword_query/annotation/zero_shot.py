@@ -2,26 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from sightword_engine import wordnet
-from sightword_engine.arrays import Array, sigmoid, softmax, unit
+from sightword_engine.arrays import Array, largest, sigmoid, softmax, unit
+from sightword_engine.encoders import FAST
 from sightword_engine.encoders.base import MEANING, PictureEncoding
+from sightword_engine.encoders.siglip import cache
 from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.io.files import cache_folder
 from sightword_engine.store import packing
 from sightword_engine.store.packing import Blobs
+from sightword_engine.store.segments.vectors import Vectors
 from sightword_engine.system.parallel import in_parallel
 from sightword_engine.system.reporting import Reporter
 from sightword_query.annotation.annotate import Region, Word, likeliest, regions_of
+from sightword_query.resources import Resources
 
 NOUNS = 1500
 WELL_ATTESTED = 3  # times in WordNet's counts
 # Log-odds that a word fits, from its standard score among a picture's words. Fitted on Corel-5K's training tags.
 SLOPE, INTERCEPT = 1.57, -5.9
 REGION_SHARPNESS = 2
+SUGGESTED = 6
+NOUNS_FILE = Path(__file__).with_name("nouns.safetensors")
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,32 @@ class NounAnnotator:
         own = _standardised(unit(encoding.regions[:, MEANING].astype("f4")) @ self.region_vectors.T)
         whole = _standardised(self.vectors.astype("f4") @ encoding.vector.astype("f4"))
         return regions_of(encoding, self.spellings.texts(), softmax(REGION_SHARPNESS * (own + whole / 2)), count)
+
+
+def suggested_nouns(picture: PictureEncoding, resources: Resources) -> list[str]:
+    """The few that fit a picture best. Those of the default encoder ship with it, and others are encoded once."""
+    if resources.encoder_key.removesuffix(FAST) == cache.model_key(None):
+        spellings, vectors = _shipped()
+    elif isinstance(encoder := resources.encoder(single_threaded=True), Siglip) and wordnet.compiled():
+        nouns = NounAnnotator.common(encoder, resources.encoder_key, resources.reporter)
+        spellings, vectors = nouns.spellings, nouns.vectors
+    else:
+        return []
+    return list(map(spellings.text, largest(np.vecdot(vectors, picture.vector.astype("f4")), SUGGESTED).tolist()))
+
+
+@dataclass(frozen=True)
+class Nouns:
+    """As they ship. benchmarks/fit_nouns.py writes them."""
+
+    spellings: Blobs
+    vectors: Vectors
+
+
+@lru_cache(1)
+def _shipped() -> tuple[Blobs, Array]:
+    nouns = packing.load(NOUNS_FILE, Nouns)
+    return nouns.spellings, nouns.vectors.take(slice(None))
 
 
 def _commonest(lexicon: wordnet.WordNet, encoder: Siglip) -> list[str]:

@@ -1,18 +1,16 @@
-"""One probability from the parts of a query."""
+"""One score from the parts of a query."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sightword_engine.arrays import Array, sigmoid
+from sightword_engine.arrays import Array
 
 CERTAIN = 8  # log-odds
-# Fusion is fitted mainly to rank, which makes it too sure. Held against judgements, its log-odds count this much.
-TEMPER = 0.7
 AVOID_LEAD = 4  # log-odds above the usual, from which a document is likelier than not to show what is to be avoided
 
 
-def joint_probability(each: Sequence[Array], weights: Sequence[float], stands_for: Array) -> Array:
+def joint_log_odds(each: Sequence[Array], weights: Sequence[float], stands_for: Array) -> Array:
     """From each part's log-odds: the weighted geometric mean, so that all must fit.
 
     A part of negative weight is to be avoided, and scales the result by the chance that a document is free of it.
@@ -31,12 +29,7 @@ def joint_probability(each: Sequence[Array], weights: Sequence[float], stands_fo
             total += weight * np.where(known, logs, logs[known].min())
             judged, weight_sum = judged | known, weight_sum + weight
     joint = ((total + spared) / (weight_sum or 1)).clip(-700, -1e-12)
-    return np.where(judged, calibrated(joint - np.log(-np.expm1(joint))), 0)
-
-
-def calibrated(log_odds: Array) -> Array:
-    """The probability of relevance."""
-    return sigmoid(TEMPER * log_odds)
+    return np.where(judged, joint - np.log(-np.expm1(joint)), -np.inf)
 
 
 def _log_probability(log_odds: Array) -> Array:

@@ -1,70 +1,60 @@
-"""Fusion: all features on one scale, the log-odds that a document is relevant.
+"""Fusion: all features on one scale, the log-odds that a unit is relevant.
 
-Each ranker is a logistic regression that speaks for the documents it applies to: one for
-pictures, one for text, one for both together. A document's odds are the sum of its rankers',
-so a photo with a caption about something else is still found by either part.
-The weights in weights.json are fitted by benchmarks/fit_fusion.py.
+Each ranker is a logistic regression that speaks for the units it applies to: pictures, passages, both together, and
+pages. A unit's odds are the sum of its rankers', so a photo with a caption about something else is still found by
+either part. A gate is a logistic regression over a query's highest scores: the chance that the pictures, or the texts,
+hold an answer at all. The rankers weigh its logarithm, and the cut-off rests on it.
 """
 
-import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache, reduce
-from pathlib import Path
-from typing import cast
 
 import numpy as np
 
-from sightword_engine.arrays import Array
-from sightword_engine.errors import SightwordError
-from sightword_query.clauses import Rankers
+from sightword_engine.arrays import Array, sigmoid
+from sightword_query.clauses import Features, Rankers
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-TUNED_FILE = "fusion.json"  # in an index, where it takes the place of the shipped weights
-TUNED_VERSION = 1  # of that file, and of one that names none. Raise it when a feature changes its meaning
-
-Weights = Mapping[str, Mapping[str, Rankers]]  # for a text or an image: the rankers of "all" signals, and of each
+GATES = {"picture_gate": "has_picture", "text_gate": "has_writing"}  # and the units that each one looks at
 
 
-def read_weights(tuned: bytes = b"") -> Weights:
-    """The shipped weights, or the content of a `TUNED_FILE`."""
-    shipped: Weights = json.loads(WEIGHTS_FILE.read_bytes())
-    if not tuned:
-        return shipped
-    try:
-        weights = json.loads(tuned)
-        if (version := weights.pop("version", 1)) != TUNED_VERSION:
-            raise ValueError(f"they are of version {version}, and this release reads version {TUNED_VERSION}")
-        _check(weights, shipped)
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        cause = error if type(error) is ValueError else "they are damaged"
-        message = f"The index's tuned weights cannot be used: {cause}. Drop them with: sightword tune --reset"
-        raise SightwordError(message) from error
-    return cast(Weights, weights)
+@dataclass(frozen=True)
+class Model:
+    """For one kind of clause and one set of signals."""
+
+    rankers: Rankers = field(default_factory=dict)
+    gates: Rankers = field(default_factory=dict)
+    # The rankers are fitted mainly to rank. Platt scaling makes probabilities of their log-odds.
+    slope: float = 1
+    intercept: float = 0
+    cutoff: float = 0  # the chance, by the likelier gate, from which a query counts as answered
+
+    def chances(self, peaks: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+        """By each gate that has `peaks`."""
+        each = {gate: sum(weight * peaks[gate][term] for term, weight in self.gates[gate].items()) for gate in peaks}
+        return {gate: float(sigmoid(np.array(log_odds))) for gate, log_odds in each.items()}
+
+    def gate_features(self, peaks: Mapping[str, Mapping[str, float]]) -> Features:
+        """For the rankers. A gate without peaks is wide open."""
+        chances = self.chances(peaks)
+        return {gate: np.log(np.array(chances.get(gate, 1) + 1e-4, "f4")) for gate in GATES}
 
 
-def tuned_file(weights: Weights) -> bytes:
-    """The inverse of `read_weights`."""
-    return json.dumps({"version": TUNED_VERSION, **weights}, indent=1).encode()
+def peaks(
+    gates: Mapping[str, Iterable[str]], features: Features, among: Array | bool = True
+) -> dict[str, dict[str, float]]:
+    """The highest value of each term, for each gate that has units to look at."""
+    seen = {gate: np.flatnonzero(features[GATES[gate]] & among) for gate in gates}
+    return {gate: {term: _peak(term, features, own) for term in gates[gate]} for gate, own in seen.items() if len(own)}
 
 
-def _check(weights: Weights, shipped: Weights) -> None:
-    """They must have the rankers of the shipped ones, and weigh no other features."""
-    known = {column for signals in shipped.values() for rankers in signals.values() for column in features_in(rankers)}
-    if _rankers_in(weights) != _rankers_in(shipped):
-        raise ValueError("some are missing, or are for an unknown kind of query or document")
-    for rankers in (rankers for signals in weights.values() for rankers in signals.values()):
-        if unknown := features_in(rankers) - known:
-            raise ValueError(f"there is no feature '{min(unknown)}'")
-        if not all(math.isfinite(weight) for own in rankers.values() for weight in own.values()):
-            raise ValueError("one is not a finite number")
+def _peak(term: str, features: Features, positions: Array) -> float:
+    factors = (features[name][positions] if features[name].ndim else features[name] for name in factors_of(term))
+    return float(np.max(math.prod(factors)))
 
 
-def _rankers_in(weights: Weights) -> set[tuple[str, str, str]]:
-    return {(kind, signal, one) for kind, own in weights.items() for signal, rankers in own.items() for one in rankers}
-
-
-def features_in(rankers: Rankers) -> set[str]:
+def features_in(rankers: Mapping[str, Iterable[str]]) -> set[str]:
     """The features that they weigh."""
     return {factor for weights in rankers.values() for name in weights for factor in factors_of(name)}
 

@@ -1,42 +1,59 @@
-"""Which terms each ranker may weigh, as the signals declare them."""
+"""Which terms each ranker and each gate may weigh, as the signals declare them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from sightword_query.clauses import Rankers
+from sightword_query.fusion.model import factors_of
 from sightword_query.signals import SIGNALS
 from sightword_query.signals.base import Terms
 
+ALL, UNREAD = "all", "unread"  # every signal: with a text model, and without one
+OF_TEXT_MODEL = {"passage", "passage_raw", "centroid", "feedback"}
 CONTEXT = ["1", "size", "brief"]
 # Every other weight is kept from going below zero.
-SIGNED = {*CONTEXT, "has_both", "long", *(term for signal in SIGNALS.values() for term in signal.signed)}
+SIGNED = {*CONTEXT, "has_both", "long", "scan", "article", "unit_count", "has_page"}
+SIGNED |= {term for signal in SIGNALS.values() for term in signal.signed}
 
 
-def structures(kind: str) -> dict[str, dict[str, list[str]]]:
-    """For a "text" or an "image" clause: the terms of each ranker, for "all" signals together and for each alone."""
-    alone = {name: _rankers(kind, [signal.alone]) for name, signal in SIGNALS.items() if kind in signal.alone}
-    return {"all": _rankers(kind, [signal.together for signal in SIGNALS.values()]), **alone}
+class Structure(NamedTuple):
+    """The terms of a `Model`."""
+
+    rankers: Mapping[str, Sequence[str]]
+    gates: Mapping[str, Sequence[str]]
 
 
-def _rankers(kind: str, declared: Iterable[Terms]) -> dict[str, list[str]]:
-    """Beside a ranker for pictures and one for text, there is one for both together."""
-    terms: dict[str, Sequence[str]] = {}
-    for ranker, own in (pair for signal in declared for pair in signal.get(kind, {}).items()):
-        terms[ranker] = [*terms.get(ranker, ()), *own]
+def structures(kind: str) -> dict[str, Structure]:
+    """For a "text" or an "image" clause: of all signals together, and of each alone."""
+    every = SIGNALS.values()
+    gates = {gate: [*CONTEXT, *own] for gate, own in _gathered(kind, [one.peaks for one in every]).items()}
+    together = Structure(_rankers(kind, [one.together for one in every], gated=True), gates)
+    alone = {one.name: Structure(_rankers(kind, [one.alone], gated=False), {}) for one in every if kind in one.alone}
+    return {ALL: together, UNREAD: Structure(*map(_unread, together)), **alone}
+
+
+def _gathered(kind: str, declared: Iterable[Terms]) -> dict[str, list[str]]:
+    terms: dict[str, list[str]] = {}
+    for name, own in (pair for signal in declared for pair in signal.get(kind, {}).items()):
+        terms.setdefault(name, []).extend(own)
+    return terms
+
+
+def _rankers(kind: str, declared: Iterable[Terms], *, gated: bool) -> dict[str, list[str]]:
+    """A picture with its caption, and a page with its passage, are also judged as one."""
+    terms = _gathered(kind, declared)
     if "has_text" not in terms:
         return {ranker: [*CONTEXT, *own] for ranker, own in terms.items()}
-    picture, text = terms["has_picture"], terms["has_text"]
-    return {
-        "has_picture": [*CONTEXT, *["has_both"] * (kind == "text"), *picture],
-        "has_text": [*CONTEXT, "has_both", "long", *text],
-        "has_both": list(
-            dict.fromkeys([*CONTEXT, "long", *(term for term in (*picture, *text) if "bare" not in term)])
-        ),
+    picture, text = terms["has_picture"] + ["picture_gate"] * gated, terms["has_text"] + ["text_gate"] * gated
+    text += ["long"] if kind == "text" else ["article"]
+    page = [*terms.get("has_page", ()), "scan", *(term for term in text if kind == "text" and "short" not in term)]
+    rankers = {
+        "has_picture": ["has_both", *picture],
+        "has_text": ["has_both", "has_page", *text],
+        "has_both": [term for term in (*picture, *text) if "bare" not in term],
+        "has_page": [*page, *["text_gate"] * gated],
     }
+    return {name: list(dict.fromkeys([*CONTEXT, "unit_count", *own])) for name, own in rankers.items()}
 
 
-def muted_for_names(rankers: Rankers) -> Rankers:
-    """From the handful of pictures that a name has, the visual terms add only noise. This cancels their weights."""
-    return {
-        applies: {**weights, **{f"only_names*{name}": -weight for name, weight in weights.items() if "bare" in name}}
-        for applies, weights in rankers.items()
-    }
+def _unread(terms: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    return {name: [term for term in own if OF_TEXT_MODEL.isdisjoint(factors_of(term))] for name, own in terms.items()}

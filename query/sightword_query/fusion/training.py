@@ -18,9 +18,6 @@ from sightword_query.fusion.structure import SIGNED
 HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
 TOP_HEAVY = 0.5  # 0 would be the plain softmax loss, which is led by answers that rank too low to matter
 CALIBRATION = 0.03  # the weight of the logistic term
-# Odds fall almost in step with the size of a collection. This is not fitted: the tasks have too few sizes,
-# and rankers that disagreed on it would favour one kind of document in a large collection.
-SIZE_WEIGHT = -0.8
 
 
 @dataclass(frozen=True)
@@ -113,27 +110,28 @@ def fit(
     scale = np.concatenate(list(map(_spreads, loss.designs)))
     names = [name for names in structure.values() for name in names]
     if prior is None:
-        anchor, penalised = np.zeros(len(names)), penalty * np.array([name != "1" for name in names])
+        anchor, penalised = np.zeros(len(names)), penalty * np.array([name not in ("1", "size") for name in names])
         start = np.array([-8.0 if name == "1" else 0.0 if name in SIGNED else 0.2 for name in names])
     else:  # the intercepts are held too, or a ranker that saw no answer would bury its kind of document
         start = anchor = np.array([prior[applies].get(name, 0) for applies in structure for name in structure[applies]])
         penalised = np.full(len(names), penalty)
 
-    def objective(scaled: Array) -> tuple[float, Array]:
-        value, gradient = loss(scaled / scale)
-        drift = scaled - anchor * scale
-        return value + penalised @ drift**2, gradient / scale + 2 * penalised * drift
+    # Odds fall with the size of a collection, by one weight: rankers that disagreed would favour one kind in a large one.
+    shared = [names.index(name) if name == "size" else number for number, name in enumerate(names)]
+    scale = scale[shared]
 
-    limits = [
-        (SIZE_WEIGHT * spread,) * 2 if name == "size" else (None if name in SIGNED else 0, None)
-        for name, spread in zip(names, scale, strict=True)
-    ]
+    def objective(scaled: Array) -> tuple[float, Array]:
+        value, gradient = loss(scaled[shared] / scale)
+        drift = scaled - anchor * scale
+        return value + penalised @ drift**2, np.bincount(shared, gradient / scale, len(names)) + 2 * penalised * drift
+
+    limits = [(None if name in SIGNED else 0, None) for name in names]
     best = minimize(
         objective, start * scale, jac=True, bounds=limits, method="L-BFGS-B", options={"maxiter": 300, "maxcor": 40}
     )
     return {
         applies: {name: round(float(weight), 3) for name, weight in zip(names, own, strict=True) if abs(weight) > 0.005}
-        for (applies, names), own in zip(structure.items(), loss.by_ranker(best.x / scale), strict=True)
+        for (applies, names), own in zip(structure.items(), loss.by_ranker(best.x[shared] / scale), strict=True)
     }
 
 

@@ -1,15 +1,13 @@
 """From a query and its options to the clauses that are searched for."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sightword_engine.arrays import Array
-from sightword_engine.documents import ImageInput
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.snapshot import Address, Snapshot
 from sightword_query.clauses import Clause
 from sightword_query.request.encode import image_clause, mixed_clauses, text_clause
+from sightword_query.request.encoders import QueryEncoders
 from sightword_query.request.feedback import address_of, new_tag_clauses, with_feedback
 from sightword_query.request.options import Options, has_filters
 from sightword_query.request.query import Query, as_list, as_query
@@ -18,9 +16,6 @@ from sightword_query.request.syntax import Parsed
 MAX_QUERY_CHARACTERS = 100_000
 MAX_QUERY_PARTS = 64  # texts, and pictures
 MAX_MARKED = 1000
-
-EncodeText = Callable[[str], Array | None]
-EncodePicture = Callable[[ImageInput], tuple[str, PictureEncoding]]  # also gives its digest
 
 
 @dataclass(frozen=True)
@@ -48,9 +43,7 @@ def check_size(query: Query, options: Options) -> None:
         )
 
 
-def analyse(
-    query: Query, parsed: Parsed, options: Options, snapshot: Snapshot, text: EncodeText, picture: EncodePicture
-) -> Analysed:
+def analyse(query: Query, parsed: Parsed, options: Options, snapshot: Snapshot, encoders: QueryEncoders) -> Analysed:
     """Encode a query with the further parts that `options` give it."""
     only, query = options["only"], replace(query, text=" ".join(parsed.wanted)) if parsed.conditions else query
     models = replace(snapshot.models, words=None) if only == "embedding" else snapshot.models
@@ -63,7 +56,7 @@ def analyse(
         clauses = [replace(clause, weight=clause.weight * weight) for _, own, weight in split for clause in own]
         texts = [(words, weight) for words, _, weight in split if words]
     text_clauses = [
-        replace(text_clause(words, text, models, snapshot.languages), weight=weight) for words, weight in texts
+        replace(text_clause(words, encoders, models, snapshot.languages), weight=weight) for words, weight in texts
     ]
     main = texts[0][0] if texts and texts[0][1] > 0 else ""
     if options["sense"] and not main:
@@ -73,16 +66,20 @@ def analyse(
     clauses, text_clauses = clauses + feedback, [main_clause, *text_clauses[1:]] if main_clause else text_clauses
     pictures, own_pictures = list[PictureEncoding](), list[Address]()
     for image, weight in ((image, weight) for part, weight in parts for image in part.pictures):
-        digest, encoding = picture(image)
+        digest, encoding = encoders.picture(image)
         same = [one for one in snapshot.holding(digest) if weight > 0 and snapshot.record(one).is_a_picture]
         tags = [tag for address in same for tag in snapshot.record(address).document.tags]
         beside_words = bool(main) and weight > 0 and not only
-        own = mixed_clauses(encoding, tags, models) if beside_words else [image_clause(encoding, models)]
+        own = (
+            mixed_clauses(encoding, tags, encoders, models)
+            if beside_words
+            else [image_clause(encoding, encoders, models)]
+        )
         clauses += [replace(clause, weight=weight * clause.weight) for clause in own]
         pictures += [encoding] * (weight > 0)
         own_pictures += same
     for words in parsed.avoided[:MAX_QUERY_PARTS]:  # a picture without text has no word to be filtered by
-        clauses.append(replace(text_clause(words, text, models, snapshot.languages), weight=-1, bare_only=True))
+        clauses.append(replace(text_clause(words, encoders, models, snapshot.languages), weight=-1, bare_only=True))
     return Analysed(main, [*clauses, *reversed(text_clauses)], pictures, own_pictures, liked + unliked)
 
 

@@ -1,6 +1,6 @@
 """Texts and pictures as clauses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,19 +14,17 @@ from sightword_engine.models.visual.pictures import Pictures
 from sightword_engine.models.westerveld.lsi import Lsi
 from sightword_engine.text.analysis import ENGLISH, content_words, stems, term_keys
 from sightword_query.clauses import Clause, QueryVector, Subject
+from sightword_query.request.encoders import QueryEncoders
 from sightword_query.request.taught import stop_words, taught_words, without, word_count
 
 MAX_QUERY_TERMS = 1024
 LOOK_WEIGHT = 0.7  # of a picture beside words
 SUBJECT_WORDS, LIKELY = 8, 0.1
-SUBJECT_RANKERS = {"has_any": {"subject": 1.0}}
 FULL_SUBJECT = 2  # sure words, from which the subject counts in full
 
 
-def text_clause(
-    text: str, encode: Callable[[str], Array | None], models: Models, languages: Sequence[str] = (ENGLISH,)
-) -> Clause:
-    """A text. Where `encode` gives no vector, the `embedding` signal says nothing of it."""
+def text_clause(text: str, encoders: QueryEncoders, models: Models, languages: Sequence[str] = (ENGLISH,)) -> Clause:
+    """A text. Where `encoders` give no vector, the `embedding` signal says nothing of it."""
     skipped = stop_words(text, languages)
     words, taught = content_words(text, skipped)[:MAX_QUERY_TERMS], taught_words(text, models.words)
     names, tags = (
@@ -35,41 +33,38 @@ def text_clause(
     )
     rest = without(text, names)
     only_names = bool(names) and not word_count(rest, skipped)
-    vector = None if only_names else encode(rest)
+    vector, passage = None if only_names else encoders.text(rest), encoders.passage(text)
     latent = _folded(words, languages, models.lsi) if models.lsi else None
-    vectors = _plain(vector), _whitened(vector, models.passage_whitening), _plain(latent)
+    vectors = _plain(vector), _whitened(passage, models.passage_whitening), _plain(latent)
     length = max(1, word_count(without(text, tags), skipped) + len(tags))
-    return Clause("text", *vectors, words, taught, length, only_names, languages=languages)
+    return Clause("text", *vectors, words, taught, length, only_names, passage=_plain(passage), languages=languages)
 
 
-def with_vector(clause: Clause, vector: Array, models: Models) -> Clause:
-    """The same text, as another vector."""
-    return replace(clause, plain=_plain(vector), whitened=_whitened(vector, models.passage_whitening))
-
-
-def image_clause(encoding: PictureEncoding, models: Models) -> Clause:
+def image_clause(encoding: PictureEncoding, encoders: QueryEncoders, models: Models) -> Clause:
     """A picture."""
     vector, latent = encoding.vector.astype("f4"), None
     if models.lsi and models.codebook:
         latent = models.lsi.fold_visual_terms(*Pictures.of([encoding], models.codebook).visual_terms())
-    return vector_clause("image", vector, latent, models)
+    return vector_clause("image", vector, encoders.picture_as_passage(encoding), latent, models)
 
 
-def mixed_clauses(encoding: PictureEncoding, tags: list[str], models: Models) -> list[Clause]:
+def mixed_clauses(encoding: PictureEncoding, tags: list[str], encoders: QueryEncoders, models: Models) -> list[Clause]:
     """A picture beside words. The better the collection can name its subject, the less its look counts."""
     subject = _subject_of(encoding, tags, models)
     strength = min(1, sum(subject.values()) / FULL_SUBJECT)
-    look = replace(image_clause(encoding, models), weight=LOOK_WEIGHT * (1 - strength / 2))
+    look = replace(image_clause(encoding, encoders, models), weight=LOOK_WEIGHT * (1 - strength / 2))
     return [
         look,
-        Clause("subject", None, None, None, [], [], weight=strength, subject=subject, rankers=SUBJECT_RANKERS),
+        Clause("subject", None, None, None, [], [], weight=strength, subject=subject),
     ][: 1 + bool(subject)]
 
 
-def vector_clause(kind: str, vector: Array | None, latent: Array | None, models: Models) -> Clause:
+def vector_clause(
+    kind: str, vector: Array | None, passage: Array | None, latent: Array | None, models: Models
+) -> Clause:
     """A clause without words."""
-    whitening = models.picture_whitening if kind == "image" else models.passage_whitening
-    return Clause(kind, _plain(vector), _whitened(vector, whitening), _plain(latent), [], [])
+    own = (vector, models.picture_whitening) if kind == "image" else (passage, models.passage_whitening)
+    return Clause(kind, _plain(vector), _whitened(*own), _plain(latent), [], [], passage=_plain(passage))
 
 
 def _folded(words: list[str], languages: Sequence[str], lsi: Lsi) -> Array:

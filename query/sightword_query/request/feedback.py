@@ -23,8 +23,8 @@ MANY = 10  # tagged pictures
 LIFT, NEAREST = 4.5, 32  # log-odds for a unit of cosine to the nearest of so many right pictures
 MAX_EXAMPLES = 200  # of a new tag, in a segment
 # Where examples are the whole query, their like is wanted, and not the texts that would describe them.
-LOOK_ALIKE = {"has_picture": {"1": -7, "size": -0.8, "picture": 1.5}}
-NEW_TAG = LOOK_ALIKE | {"has_lexical": {"1": -8, "all_words": 20, "all_names": 14}}
+LOOK_ALIKE = [("image", "embedding", "has_picture")]
+NEW_TAG = [*LOOK_ALIKE, ("text", "lexical", "has_lexical")]
 TELLING_WORDS = 30  # of the marked texts
 READ_CHARACTERS = 20_000  # of each
 
@@ -98,8 +98,8 @@ def _centres(addresses: Sequence[Address], snapshot: Snapshot, weight: float) ->
 
 
 def _centre(kind: str, members: list[tuple[Segment, int]], snapshot: Snapshot) -> Clause:
-    vector = _mean(members, "pictures" if kind == "image" else "passages")
-    clause = vector_clause(kind, vector, _mean(members, "latent"), snapshot.models)
+    vector, passage = _mean(members, "pictures" if kind == "image" else "captions"), _mean(members, "passages")
+    clause = vector_clause(kind, vector, passage, _mean(members, "latent"), snapshot.models)
     if kind == "image":
         return clause
     said = Counter(

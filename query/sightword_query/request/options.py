@@ -13,6 +13,7 @@ from sightword_query.request.query import Query, as_list
 from sightword_query.signals import SIGNALS
 
 KINDS = {"picture": (1, 3), "text": (2, 3), "bare": (1,), "text-only": (2,), "both": (3,)}  # as `Segment.kinds`
+EXTENTS = ("snippet", "passage", "page", "document")
 Parts = Query | str | Sequence[Query | str]
 Folder = str | os.PathLike[str]
 Day = str | int | date | None
@@ -41,6 +42,9 @@ class Ranking(TypedDict, total=False):
     include_examples: Annotated[
         bool, Option(False, "Let those documents, and the query's own pictures, be hits.", "--self/--no-self")
     ]
+    passages: Annotated[bool, Option(False, "Find passages and pictures, several of one document.", "--passages")]
+    within: Annotated[str | None, Option(None, "Search only this document.", "--within", "ID")]
+    extent: Annotated[str | None, Option(None, "How much of a hit's text comes back.", "--extent", "EXTENT", EXTENTS)]
     syntax: Annotated[bool, Option(False, 'Read "phrases", -word, field:value, AND, OR, NOT and wildcards.')]
     tags: Annotated[Sequence[str], Option((), "Keep documents with this tag.", "--tag", "TAG")]
     folder: Annotated[Folder | Sequence[Folder], Option((), "Keep documents below this folder.", "--folder", "DIR")]
@@ -77,7 +81,7 @@ class Options(Paging, total=False):
 
 OPTIONS: dict[str, Option] = {name: hint.__metadata__[0] for name, hint in Options.__annotations__.items()}
 PAGING = [name for name in Paging.__annotations__ if name not in Ranking.__annotations__]
-FILTERS = ("where", "phrases", "annotated", "tags", "folder", "kind", "since", "until")
+FILTERS = ("where", "within", "phrases", "annotated", "tags", "folder", "kind", "since", "until")
 
 
 def completed(given: Mapping[str, Any]) -> Options:

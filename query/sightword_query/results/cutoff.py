@@ -2,37 +2,27 @@
 
 import math
 
-import numpy as np
-
-from sightword_query.fusion.combining import calibrated
+from sightword_engine.arrays import Array
+from sightword_query.clauses import Clause, Features
+from sightword_query.fusion.model import Model, peaks
 from sightword_query.results.hits import Hit
 
-# The chance that one of the best few documents is relevant, from which what a text asks for counts as present: for a
-# few words, and for a sentence. One in fourteen of the queries that have an answer stays below it, among Corel's
-# training photos and among Flickr8k's dev photos.
-PRESENT_IN_BRIEF, PRESENT, BRIEF = 0.4, 0.2, 4
-POSSIBLE = 0.02  # the same for a picture, and for one part of a query
-PEAKS = 3  # the best few
+PART = 0.1  # of the cut-off, for each part of a query that has several: "in the snow" is no query by itself
 TAIL = 0.05  # of the best hit's score, which every other needs
-# Scores fall as a collection grows, but the one right photo among a million is no less there.
-USUAL_SIZE, SIZE_SLOPE = 1000, 0.8
+
+
+def is_answered(clauses: list[Clause], models: list[Model], features: list[Features], allowed: Array) -> bool:
+    """Whether, for each wanted clause, some gate finds an answer likely enough among the allowed units."""
+    wanted = [three for three in zip(clauses, models, features, strict=True) if three[0].weight > 0]
+    if len(wanted) == 1 and wanted[0][0].kind == "text" and not wanted[0][0].words:
+        return False
+    return all(
+        max(model.chances(peaks(model.gates, own, allowed)).values(), default=1)
+        >= model.cutoff * (PART if wanted[1:] else 1)
+        for _, model, own in wanted
+    )
 
 
 def least_good_score(hits: list[Hit]) -> float:
-    """From which a hit matches well, given the best ones. None does if some part of the query fits no document."""
-    if not hits:
-        return math.inf
-    search = hits[0].search
-    crowding = SIZE_SLOPE * math.log(max(len(search.snapshot) / USUAL_SIZE, 1))
-    wanted = [
-        pair for pair in zip(search.clauses, search.peaks, strict=True) if pair[0].weight > 0 and not pair[0].subject
-    ]
-    for clause, peaks in wanted:
-        needed = POSSIBLE
-        if len(wanted) == 1 and clause.kind == "text":
-            if not clause.words:
-                return math.inf
-            needed = PRESENT_IN_BRIEF if clause.length <= BRIEF else PRESENT
-        if np.isfinite(peaks).any() and 1 - np.prod(1 - calibrated(peaks + crowding)) < needed:
-            return math.inf
-    return TAIL * max(hit.score for hit in hits)
+    """From which a hit matches well, given the best ones."""
+    return TAIL * max(hit.score for hit in hits) if hits and hits[0].search.is_answered else math.inf

@@ -34,9 +34,9 @@ class Explanation:
         shares = {name: float(totals[name] / sum(map(totals.__getitem__, useful))) for name in useful}
         words = dict.fromkeys(word for signal in signals for word in signal.matching_words(hit.segment, hit.address[1]))
         region = None
-        if hit.record.digests:
+        if (number := hit.picture_number) is not None:
             with resources.encodings() as stored:
-                picture = stored.picture(hit.record.digests[hit.picture_number])
+                picture = stored.picture(hit.record.digests[number])
             models, encoder = hit.search.snapshot.models, resources.encoder(single_threaded=False)
             if fits := [fit for signal in signals for fit in signal.region_scores(picture, models, encoder)]:
                 total = sum(unit(fit - fit.mean()) for fit in fits)

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sightword_engine.arrays import Array
 from sightword_engine.documents import Document, ImageInput
 from sightword_engine.store.records import Record
 from sightword_engine.store.segments.segment import Segment
+from sightword_engine.store.segments.units import NONE, Place
 from sightword_engine.store.snapshot import Address, Snapshot
+from sightword_engine.text.passages import Span, full_text
 from sightword_query.clauses import Clause
-from sightword_query.results.snippets import best_passage, best_vector, highlights
+from sightword_query.results.snippets import best_vector, highlights, snippet
 from sightword_query.signals.predicted_words import inferred_words
 
 
@@ -21,25 +22,30 @@ class Search:
     snapshot: Snapshot
     clauses: list[Clause]
     only: str | None = None
-    peaks: Sequence[Array] = ()  # for each clause, the few highest log-odds of allowed documents
+    extent: str | None = None
+    is_answered: bool = True  # False if what some clause asks for seems absent from the allowed documents
 
     @cached_property
     def wanted(self) -> list[Clause]:
         """The clauses, less those to avoid."""
         return [clause for clause in self.clauses if clause.weight > 0]
 
-    def hit(self, address: Address, score: float) -> "Hit":
-        """The document at an address."""
-        return Hit(self.snapshot.parts[address[0]].segment.ids.text(address[1]), score, address, self)
+    def hit(self, address: Address, score: float, unit: int | None = None) -> "Hit":
+        """The document at an address, by default by its first unit."""
+        segment, row = self.snapshot.parts[address[0]].segment, address[1]
+        return Hit(
+            segment.ids.text(row), score, address, int(segment.units.starts[row]) if unit is None else unit, self
+        )
 
 
 @dataclass(slots=True)
 class Hit:
-    """A document that was found. `score` is the probability that it is relevant."""
+    """A document, found by its best passage, picture or page. `score` is the probability that it is relevant."""
 
     id: str
     score: float
     address: Address = field(repr=False, compare=False)
+    unit: int = field(repr=False, compare=False)  # the one that was found, in its segment
     search: Search = field(repr=False, compare=False)
     sense: str | None = None  # of the query's ambiguous word, where that was looked into
     duplicates: Sequence["Hit"] = field(default=(), repr=False, compare=False)  # those that were folded into it
@@ -58,19 +64,54 @@ class Hit:
 
     @property
     def picture(self) -> ImageInput | None:
-        """The document's picture that fits the query best."""
-        pictures = self.document.pictures
-        return pictures[self.picture_number] if pictures else None
+        """The document's picture that fits the query best. A hit in the text of a page has none."""
+        return None if (number := self.picture_number) is None else self.document.pictures[number]
 
     @property
-    def picture_number(self) -> int:
+    def picture_number(self) -> int | None:
         """Its position among the document's pictures."""
+        if (place := self._place).picture != NONE:
+            return place.picture
+        if place.page or not self.record.digests:
+            return None
         return best_vector(self.segment.pictures, self.address[1], self.search.wanted)
 
     @property
+    def page(self) -> int | None:
+        """That it lies on, from 1, if the document has pages."""
+        return self._place.page or None
+
+    @property
+    def start(self) -> int:
+        """Where `passage` starts in the document's text."""
+        return self._span()[0]
+
+    @property
+    def end(self) -> int:
+        """And where it ends."""
+        return self._span()[1]
+
+    @property
     def passage(self) -> str:
-        """The part of the document's text that fits the query best."""
-        return best_passage(self.segment, self.address[1], self.record.text, self.search.wanted)
+        """The text that was found, to the search's `extent`. Where there is none, the title and the tags."""
+        document = self.document
+        return document.text[slice(*self._span())] or full_text(document.title, "", document.tags)
+
+    @property
+    def _place(self) -> Place:
+        return self.segment.units.place(self.unit)
+
+    def _span(self) -> Span:
+        place, text, extent = self._place, self.document.text, self.search.extent
+        if extent == "document":
+            return 0, len(text)
+        if extent == "page" and place.page:
+            starts = [*(page.start for page in self.record.pages), len(text)]
+            return starts[place.page - 1], starts[place.page]
+        if extent == "snippet":
+            start, end = snippet(text[place.start : place.end], self.search.wanted)
+            return place.start + start, place.start + end
+        return place.start, place.end
 
     @property
     def highlights(self) -> list[tuple[int, int]]:

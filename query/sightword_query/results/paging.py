@@ -13,7 +13,7 @@ import numpy as np
 
 from sightword_engine.arrays import Array
 from sightword_engine.store.snapshot import Address, Snapshot
-from sightword_query.request.options import Options, has_filters
+from sightword_query.request.options import Options
 from sightword_query.request.spelling import corrected
 from sightword_query.request.syntax import Parsed
 from sightword_query.resources import Resources
@@ -25,7 +25,6 @@ from sightword_query.results.sorting import first_allowed, rows_at, sorted_hits
 SORTED_HITS = 1000
 SORTED_SHARE = 0.2  # of the best score. Weaker hits follow the sorted ones, and do not come between them
 FOLD_ROOM = 30  # hits beyond the page, among which its duplicates are sought
-FEW = 10  # documents: a filter that leaves no more has chosen the hits itself
 GROWTH = 2  # of the depth, from one round to the next
 
 Rank = Callable[[list[Array], int, int], Hits]  # from the allowed rows, a depth, and the size of the first page
@@ -43,13 +42,13 @@ class Pager:
 
     def page(self, rank: Rank, allowed: list[Array], own_pictures: list[Address], typed: str | None) -> Hits:
         """The hits that the options ask for."""
-        options, is_judged = self.options, self._is_judged(allowed)
+        options, is_judged = self.options, self._is_judged
         rounds, end = self._rounds(rank, allowed, is_judged=is_judged), options["offset"] + options["top"]
         first, found = next(rounds), list[Hit]()
         least = least_good_score(first) if is_judged else 0
         least_shown = least if options["cutoff"] else 0
         for further in chain([first], rounds):
-            found = self._collapsed(found, further) if options["fold"] else found + further
+            found = self._collapsed(found, further) if options["fold"] and not options["passages"] else found + further
             hits = [hit for hit in found if hit.score >= least_shown]
             if len(hits) > end or (further and further[-1].score < least_shown):
                 break
@@ -81,9 +80,15 @@ class Pager:
 
     def _by_rank(self, rank: Rank, allowed: list[Array], depth: int, first_page: int) -> Iterator[Hits]:
         yield (hits := rank(allowed, depth, first_page))
+        seen: set[tuple[Address, int]] = set()
         while hits.more:
-            allowed, depth = self._without(allowed, [hit.address for hit in hits]), depth * GROWTH
-            yield (hits := rank(allowed, depth, 0))
+            if self.options["passages"] and not self.is_listing:  # a document may have more of them
+                seen.update((hit.address, hit.unit) for hit in hits)
+            else:
+                allowed = self._without(allowed, [hit.address for hit in hits])
+            hits = rank(allowed, (depth := depth * GROWTH) + len(seen), 0)
+            hits[:] = (hit for hit in hits if (hit.address, hit.unit) not in seen)
+            yield hits
 
     def _by_field(self, rank: Rank, allowed: list[Array], sort: str) -> Iterator[Hits]:
         """The field chooses each round among all matches. They are ranked only for their scores and senses."""
@@ -115,12 +120,10 @@ class Pager:
         """Whether the hits have what was asked for by the letter."""
         return bool(self.parsed.exact or self.options["phrases"] or self.options["annotated"])
 
-    def _is_judged(self, allowed: list[Array]) -> bool:
+    @property
+    def _is_judged(self) -> bool:
         """Not where the hits are exact, nor by one signal, whose scores say less."""
-        if self.is_listing or self._is_exact or self.options["only"]:
-            return False
-        is_filtered = has_filters(self.options) or bool(self.parsed.conditions)
-        return not is_filtered or min(FEW, len(self.snapshot) / 2) < sum(map(np.count_nonzero, allowed))
+        return not (self.is_listing or self._is_exact or self.options["only"])
 
     def _collapsed(self, earlier: list[Hit], further: list[Hit]) -> list[Hit]:
         """Both, with each further copy in the `duplicates` of another hit. The earlier ones keep their ranks."""

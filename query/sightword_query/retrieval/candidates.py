@@ -1,88 +1,82 @@
-"""The documents that a query scores exactly."""
+"""The units that a query scores exactly."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from sightword_engine.arrays import Array, chunks, expand, sample
-from sightword_engine.store.segments import vectors
+from sightword_engine.arrays import Array, chunks, sample
+from sightword_engine.store.segments.units import NONE, PAGE, PICTURE, TEXT
 from sightword_engine.store.segments.vectors import Vectors
 from sightword_engine.store.snapshot import Part
 from sightword_query.clauses import Features, QueryVector
 
-SAMPLE = 768  # documents with pictures, and with text, whose scores stand for a large collection's
+SAMPLE = 768  # pictures, passages and pages each, whose scores stand for a large collection's
 MIN_SAMPLE = 64
-PRIOR_WEIGHT = 4  # in documents
+PRIOR_WEIGHT = 4  # in units
 CENTRED_PRIOR = (0.0, 0.1)  # the mean and spread of cosines between centred vectors
 SHORT_TEXT, LONG_TEXT = 20, 80  # terms: a caption, and an article
 
 
 class Comparable:
-    """One kind of vector of some documents, ready to compare with a query."""
+    """Some stored vectors, ready to compare with a query. A position may stand several times, or be `NONE`."""
 
-    def __init__(self, stored: Vectors, rows: Array) -> None:
-        firsts = stored.starts[rows]
-        counts = stored.starts[rows + 1] - firsts
-        self.present = counts > 0
-        positions, self._starts = firsts[self.present], None
-        if counts.max(initial=0) > 1:
-            positions, self._starts = expand(stored.starts, rows[self.present])
-        self._codes, self._scales = stored.codes.take(positions, axis=0).astype("f4"), stored.scales[positions]
-        self._mean, self._lengths = stored.mean, stored.lengths[positions]
+    def __init__(self, stored: Vectors, positions: Array) -> None:
+        self.present, self._repeats = positions != NONE, None
+        if (np.diff(wanted := positions[self.present]) <= 0).any():
+            wanted, self._repeats = np.unique(wanted, return_inverse=True)
+        self._codes, self._scales = stored.codes.take(wanted, axis=0).astype("f4"), stored.scales[wanted]
+        self._mean, self._lengths = stored.mean, stored.lengths[wanted]
 
-    def best(self, query: QueryVector | None) -> Array:
-        """Each document's highest cosine, or NaN."""
-        best = np.full(len(self.present), np.nan, "f4")
+    def cosines(self, query: QueryVector | None) -> Array:
+        """For each position, or NaN."""
+        found = np.full(len(self.present), np.nan, "f4")
         if query is None or not len(self._codes):
-            return best
+            return found
         # Row by row, BLAS stays on this thread and leaves the other cores to the encoder.
         cosines = np.vecdot(self._codes, query.direction) * self._scales + self._mean @ query.direction
         if query.centre is not None:
             cosines = (cosines - query.centre @ query.direction) / self._lengths
-        best[self.present] = cosines if self._starts is None else np.maximum.reduceat(cosines, self._starts[:-1])
-        return best
+        found[self.present] = cosines if self._repeats is None else cosines[self._repeats]
+        return found
 
 
 class Block:
-    """Some rows, each of which stands for `weights` documents in the statistics of a query."""
+    """Some units of one segment, ascending. Each stands for `weights` units in the statistics of a query."""
 
-    def __init__(self, number: int, part: Part, rows: Array, weights: Array, *, is_sample: bool = False) -> None:
+    def __init__(self, number: int, part: Part, units: Array, weights: Array, *, is_sample: bool = False) -> None:
         self.number, self.segment = number, part.segment
-        self.rows, self.weights, self.is_sample = rows, weights, is_sample
+        self.units, self.weights, self.is_sample = units, weights, is_sample
+        self.rows = part.segment.units.documents[units]  # of each one's document
+        self._comparable: dict[str, Comparable] = {}
 
     @classmethod
     def background(cls, number: int, part: Part, collection_size: int) -> "Block":
-        """All of a small segment; of a large one, a fixed sample of each kind of document."""
-        if len(part.segment) <= vectors.EXHAUSTIVE_LIMIT or not len(part):
-            return cls(number, part, np.flatnonzero(part.live), np.ones(len(part), "f4"))
-        members = [np.flatnonzero(part.live & (part.segment.kinds == kind)) for kind in range(4)]
-        _, bare, text, both = map(len, members)
-        shares = 0, bare / max(bare + both, 1), text / max(text + both, 1), both / max(min(bare, text) + both, 1)
-        chosen = [
-            own[sample(len(own), max(MIN_SAMPLE, int(SAMPLE * share * len(part) / collection_size)))]
-            for own, share in zip(members, shares, strict=True)
-        ]
-        weights = [
-            np.full(len(some), len(own) / max(len(some), 1), "f4") for own, some in zip(members, chosen, strict=True)
-        ]
-        order = np.argsort(rows := np.concatenate(chosen))
-        return cls(number, part, rows[order], np.concatenate(weights)[order], is_sample=True)
+        """All of a small segment; of a large one, a fixed sample of each kind of unit."""
+        kinds, live = part.segment.units.kinds, part.segment.units.spread(part.live)
+        if part.segment.is_small or not len(part):
+            return cls(number, part, units := np.flatnonzero(live), np.ones(len(units), "f4"))
+        members = {kind: np.flatnonzero(live & (kinds == kind)) for kind in np.flatnonzero(np.bincount(kinds))}
+        having = {bit: sum(len(own) for kind, own in members.items() if kind & bit) for bit in (PICTURE, TEXT, PAGE)}
+        chosen, weights = [], []
+        for kind, own in members.items():
+            share = max((len(own) / max(count, 1) for bit, count in having.items() if kind & bit), default=0)
+            chosen.append(own[sample(len(own), max(MIN_SAMPLE, int(SAMPLE * share * len(part) / collection_size)))])
+            weights.append(np.full(len(chosen[-1]), len(own) / max(len(chosen[-1]), 1), "f4"))
+        order = np.argsort(units := np.concatenate(chosen))
+        return cls(number, part, units[order], np.concatenate(weights)[order], is_sample=True)
+
+    def vectors(self, kind: str) -> Comparable:
+        """Each unit's vector among one of the segment's `VECTORS`."""
+        if kind not in self._comparable:
+            self._comparable[kind] = Comparable(getattr(self.segment, kind), self.segment.positions(kind, self.units))
+        return self._comparable[kind]
 
     @cached_property
-    def pictures(self) -> Comparable:
-        """The encoder's picture vectors."""
-        return Comparable(self.segment.pictures, self.rows)
-
-    @cached_property
-    def passages(self) -> Comparable:
-        """The encoder's text vectors."""
-        return Comparable(self.segment.passages, self.rows)
-
-    @cached_property
-    def latent(self) -> Comparable:
-        """Places in the LSI space."""
-        return Comparable(self.segment.latent, self.rows)
+    def documents(self) -> tuple[Array, Array]:
+        """The distinct rows, and each unit's position among them."""
+        is_first = np.diff(self.rows, prepend=NONE) > 0
+        return self.rows[is_first], np.cumsum(is_first) - 1
 
 
 class Candidates:
@@ -91,22 +85,35 @@ class Candidates:
     def __init__(self, blocks: list[Block], collection_size: int, background: "Candidates | None" = None) -> None:
         self.blocks, self.collection_size, self._standing = blocks, collection_size, background
         self.weights = _join(block.weights for block in blocks)
-        self.rows = _join(block.rows for block in blocks)
+        self.units, self.rows = _join(block.units for block in blocks), _join(block.rows for block in blocks)
         self.parts = _join(np.full(len(block.rows), block.number) for block in blocks)
 
+    @cached_property
+    def firsts(self) -> Array:
+        """Where each document's units start."""
+        return np.flatnonzero(np.diff(self.rows, prepend=NONE) | np.diff(self.parts, prepend=NONE))
+
     def column(self, name: str) -> Array:
-        """One of a segment's values for each candidate."""
+        """One of a segment's values for the document of each candidate."""
         return _join(getattr(block.segment, name)[block.rows] for block in self.blocks)
 
     def cosines(self, vectors: str, query: QueryVector | None) -> Array:
-        """Each candidate's best cosine among its `pictures`, `passages` or `latent` vectors, or NaN."""
-        return _join(getattr(block, vectors).best(query) for block in self.blocks)
+        """With each candidate's vector of that kind, or NaN."""
+        return _join(block.vectors(vectors).cosines(query) for block in self.blocks)
 
     def measured(self, vectors: str, query: QueryVector | None) -> tuple[Array, Array]:
         """Those, and the same for the background blocks."""
         blocks = dict.fromkeys([*self.blocks, *self.background.blocks])
-        best = {block: getattr(block, vectors).best(query) for block in blocks}
-        return _join(best[block] for block in self.blocks), _join(best[block] for block in self.background.blocks)
+        own = {block: block.vectors(vectors).cosines(query) for block in blocks}
+        return _join(own[block] for block in self.blocks), _join(own[block] for block in self.background.blocks)
+
+    def vectors_at(self, vectors: str, positions: Array) -> list[Array]:
+        """Of those among these candidates that have one."""
+        found: list[Array] = []
+        for block in self.blocks:
+            own = block.segment.positions(vectors, self.units[positions[self.parts[positions] == block.number]])
+            found += list(getattr(block.segment, vectors).take(own[own != NONE]))
+        return found
 
     def per_block(self, features_of: Callable[[Block], Features]) -> Features:
         """Features that are worked out block by block."""
@@ -115,30 +122,39 @@ class Candidates:
 
     @property
     def background(self) -> "Candidates":
-        """The documents that stand for the collection."""
+        """The units that stand for the collection."""
         return self._standing or self
 
     @cached_property
     def static_features(self) -> Features:
         """What does not depend on the query."""
-        lengths = self.column("lengths")
-        long = (np.log(np.maximum(lengths, 1) / SHORT_TEXT) / np.log(LONG_TEXT / SHORT_TEXT)).clip(0, 1).astype("f4")
-        has_picture, has_text = (self.column("kinds") & 1).astype(bool), lengths > 0
-        return {
-            "has_picture": has_picture,
-            "has_text": has_text,
-            "has_both": has_picture & has_text,
-            "bare": ~has_text,
-            "long": long,
-            "short": 1 - long,
-            "size": np.log(np.array(self.collection_size / 1000, "f4")),
-            "picture_hubness": self.column("picture_hubness"),
-            "passage_hubness": self.column("passage_hubness"),
-        }
+        return self.per_block(_static_features) | {"size": np.log(np.array(self.collection_size / 1000, "f4"))}
+
+
+def _static_features(block: Block) -> Features:
+    segment, rows, units = block.segment, block.rows, block.segment.units
+    lengths, kinds = units.lengths[block.units], units.kinds[block.units]
+    long = (np.log(np.maximum(lengths, 1) / SHORT_TEXT) / np.log(LONG_TEXT / SHORT_TEXT)).clip(0, 1).astype("f4")
+    return {
+        "has_picture": kinds & PICTURE > 0,
+        "has_text": kinds & TEXT > 0,
+        "has_both": kinds == PICTURE | TEXT,
+        "has_page": kinds & PAGE > 0,
+        "has_writing": kinds & (TEXT | PAGE) > 0,
+        "scan": kinds == PAGE,
+        "bare": segment.lengths[rows] == 0,
+        "article": (kinds & TEXT > 0) & (segment.positions("captions", block.units) == NONE),
+        "long": long,
+        "short": 1 - long,
+        # The best of many units scores well by chance.
+        "unit_count": np.log(units.starts[rows + 1] - units.starts[rows], dtype="f4"),
+        "picture_hubness": segment.picture_hubness[rows],
+        "caption_hubness": segment.caption_hubness[rows],
+    }
 
 
 def moments(cosines: Array, weights: Array, prior_mean: float, prior_spread: float) -> tuple[float, float]:
-    """The mean and the spread, over the documents that have a value. A prior smooths those of a small collection."""
+    """The mean and the spread, over the units that have a value. A prior smooths those of a small collection."""
     known = ~np.isnan(cosines)
     weights, offsets = weights[known], cosines[known] - prior_mean
     total = float(weights.sum()) + PRIOR_WEIGHT

@@ -10,7 +10,7 @@ from sightword_engine.store.records import Record
 from sightword_engine.store.snapshot import Address, Part
 from sightword_engine.text.analysis import term_key, term_keys
 from sightword_query.clauses import QueryVector
-from sightword_query.retrieval.candidates import Block, Candidates, first_vectors
+from sightword_query.retrieval.candidates import Comparable, first_vectors
 from sightword_query.senses import model
 from sightword_query.senses.inventory import Inventory
 
@@ -35,9 +35,7 @@ class Documents:
     def __init__(self, parts: Sequence[Part], addresses: Sequence[Address]) -> None:
         self._parts, self.addresses = parts, addresses
         numbers, rows = np.array(addresses).T
-        own = {number: rows[numbers == number] for number in np.unique(numbers).tolist()}
-        self._blocks = [Block(number, parts[number], some, np.zeros(len(some))) for number, some in own.items()]
-        self._candidates = Candidates(self._blocks, len(addresses))
+        self._rows = [(parts[number].segment, rows[numbers == number]) for number in np.unique(numbers).tolist()]
         self._order = np.argsort(np.argsort(numbers, kind="stable"))
 
     def __len__(self) -> int:
@@ -49,9 +47,16 @@ class Documents:
         return [self._parts[number].segment.record(row) for number, row in self.addresses]
 
     def cosines(self, kind: str, directions: Iterable[Array | None]) -> Array:
-        """The best cosine of each document's `pictures` or `passages` to each direction, or NaN."""
-        columns = [self._candidates.cosines(kind, None if one is None else QueryVector(one)) for one in directions]
-        return np.stack(columns, axis=1)[self._order]
+        """The best cosine of each document's `pictures` or `captions` to each direction, or NaN."""
+        queries, blocks = [None if one is None else QueryVector(one) for one in directions], []
+        for segment, rows in self._rows:
+            positions, starts = expand(getattr(segment, kind).starts, rows)
+            stored, present = Comparable(getattr(segment, kind), positions), np.diff(starts) > 0
+            blocks.append(best := np.full((len(rows), len(queries)), np.nan, "f4"))
+            best[present] = np.maximum.reduceat(
+                np.stack(list(map(stored.cosines, queries)), axis=1), starts[:-1][present]
+            )
+        return np.concatenate(blocks)[self._order]
 
     def first_vectors(self, kind: str) -> Array:
         """Each document's first picture or passage; zero if it has none."""
@@ -63,17 +68,17 @@ class Documents:
     def have(self, weights: dict[str, float]) -> Array:
         """The summed weight of those terms that each document has."""
         sums = []
-        for block in self._blocks:
-            postings = block.segment.words
+        for segment, rows in self._rows:
+            postings = segment.words
             found = find(postings.keys, term_keys(weights))
             entries, starts = expand(postings.starts, found[found >= 0])
             each = np.repeat(np.fromiter(weights.values(), "f4")[found >= 0], np.diff(starts))
-            sums.append(np.bincount(postings.rows[entries], each, len(block.segment))[block.rows])
+            sums.append(np.bincount(postings.rows[entries], each, len(segment))[rows])
         return np.concatenate(sums)[self._order]
 
     def features(self, inventory: Inventory) -> model.Features:
         """What each document's own pictures and text say."""
         pictures = self.cosines("pictures", (candidate.look for candidate in inventory.candidates))
         overlaps = np.stack([self.have(terms) for terms in inventory.telling_terms], axis=1)
-        texts = model.text_features(self.cosines("passages", inventory.text_directions), overlaps)
+        texts = model.text_features(self.cosines("captions", inventory.text_directions), overlaps)
         return model.picture_features(inventory, pictures) | texts

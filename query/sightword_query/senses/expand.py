@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,9 +11,8 @@ from sightword_engine.arrays import Array, unit
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.errors import SightwordError
 from sightword_engine.text.analysis import STOP_WORDS, content_terms, words
-from sightword_query.clauses import Clause
+from sightword_query.clauses import Clause, QueryVector
 from sightword_query.request.analyse import Analysed
-from sightword_query.request.encode import with_vector
 from sightword_query.request.options import Options
 from sightword_query.results.hits import Choice
 from sightword_query.senses import model
@@ -72,7 +71,7 @@ def interpret(query: Analysed, asked_for: str | None, readers: SenseReader) -> I
     looks = [sense.look for sense in sure if sense.look is not None]
     if clause.plain and looks and (asked_for or any(other.kind == "image" and other.weight > 0 for other in others)):
         pull = SENSE_PULL / clause.length * sum(looks)
-        clause = with_vector(clause, unit(clause.plain.direction + pull), readers.snapshot.models)
+        clause = replace(clause, plain=QueryVector(unit(clause.plain.direction + pull)))
     return Interpretation([*others, clause], picks)
 
 

@@ -26,7 +26,7 @@ LOOK_WEIGHT = 0.3  # of a cluster's own pictures, beside its description
 
 def likeness(documents: Documents, inventory: Inventory) -> Array:
     """Between each two documents: by their pictures if both have one, or else with the word left out of their text."""
-    pictures, texts = documents.first_vectors("pictures"), documents.first_vectors("passages")
+    pictures, texts = documents.first_vectors("pictures"), documents.first_vectors("captions")
     pictured = np.count_nonzero(pictures, axis=1) > 0
     result = np.zeros((len(documents),) * 2, "f4")
     if texts.size and inventory.vector is not None:
@@ -100,7 +100,7 @@ def _misfits(inventory: Inventory, documents: Documents, clusters: list[Array], 
     if inventory.vector is None:
         return []
     looks = documents.cosines("pictures", [inventory.vector, *(one.look for one in inventory.candidates)])
-    texts = documents.first_vectors("passages")
+    texts = documents.first_vectors("captions")
     directions = np.stack([direction for direction in inventory.text_directions if direction is not None])
     reads = [(inventory.without_word(texts[members]) @ directions.T).mean(axis=0) for members in clusters]
     novel = []

@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-import numpy as np
-
 from sightword_engine.arrays import Array
 from sightword_engine.encoders.base import Encoder, PictureEncoding
 from sightword_engine.models.bundle import Models
@@ -24,10 +22,10 @@ class Signal(ABC):
 
     name: ClassVar[str]
     features: ClassVar[Sequence[str]]  # that are evidence for a document, which an explanation credits it with
-    gates: ClassVar[Sequence[str]] = ()  # its other features, which only scale those of any signal
     vectors: ClassVar[Sequence[str]] = ()  # of a segment, if it compares any
-    together: ClassVar[Terms] = {}  # beside the other signals, for the rankers `has_picture` and `has_text`
+    together: ClassVar[Terms] = {}  # beside the other signals, for the rankers `has_picture`, `has_text` and `has_page`
     alone: ClassVar[Terms] = {}
+    peaks: ClassVar[Terms] = {}  # for each gate: the terms whose highest value tells whether there is an answer
     signed: ClassVar[Sequence[str]] = ()  # the terms whose weight may be negative
 
     def __init__(self, clause: Clause, statistics: Statistics, only: str | None) -> None:
@@ -43,7 +41,7 @@ class Signal(ABC):
         return True
 
     def propose(self, scan: Scan) -> Iterable[Array]:
-        """The rows of a large segment that it ranks highest."""
+        """The units of a large segment that it ranks highest."""
         return ()
 
     @staticmethod
@@ -52,17 +50,17 @@ class Signal(ABC):
         return ()
 
     def ties(self, scan: Scan) -> Iterable[Array]:
-        """Sets of rows that it rates highly and cannot tell apart. The vectors choose within a large one."""
+        """Sets of units that it rates highly and cannot tell apart. The vectors choose within a large one."""
         return ()
 
     def anchors(self, scan: Scan) -> Iterable[Array]:
-        """Rows that its features are relative to, and that are scored even if a filter leaves them out."""
+        """Units that its features are relative to, and that are scored even if a filter leaves them out."""
         return ()
 
     def fill(self, scan: Scan) -> Iterable[Array]:
-        """More rows that it can score, so that a ranking is short only where there are no more hits."""
-        present = (np.diff(getattr(scan.segment, name).starts) > 0 for name in self.vectors or ["pictures"])
-        return (np.flatnonzero(rows & scan.allowed)[: scan.top] for rows in present)
+        """More units that it can score, so that a ranking is short only where there are no more hits."""
+        holders = map(scan.segment.holders, self.vectors or ["pictures"])
+        return (scan.one_each(units) for units in holders)
 
     def matching_words(self, segment: Segment, row: int) -> list[str]:
         """For an explanation: the clause's words that a document has."""

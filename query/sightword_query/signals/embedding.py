@@ -1,4 +1,4 @@
-"""The `embedding` signal: the encoder's cosine with a document's best picture, and with its best passage."""
+"""The `embedding` signal: cosines with a unit's picture, its page and its passage."""
 
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
@@ -9,76 +9,93 @@ from sightword_engine.arrays import Array, unit
 from sightword_engine.encoders.base import MEANING, Encoder, PictureEncoding
 from sightword_engine.encoders.siglip.runtime import Siglip
 from sightword_engine.models.bundle import Models
-from sightword_query.clauses import Clause, Features
+from sightword_query.clauses import Clause, Features, QueryVector
 from sightword_query.retrieval.candidates import CENTRED_PRIOR, Candidates, moments, or_zero
 from sightword_query.retrieval.scan import Scan
 from sightword_query.signals.base import Signal, Terms, by_length
 
 # The mean and spread of cosines between unrelated things, by the kinds of the clause and of the vectors.
+ACROSS, PASSAGES = (0.0, 0.035), (0.05, 0.1)
 PRIOR = {
-    ("text", "pictures"): (0.0, 0.035),
-    ("text", "passages"): (0.55, 0.1),
-    ("image", "pictures"): (0.5, 0.08),
-    ("image", "passages"): (0.0, 0.035),
+    "text": {"pictures": ACROSS, "pages": (0.03, 0.035), "passages": PASSAGES},
+    "image": {"pictures": (0.5, 0.08), "pages": (0.4, 0.08), "captions": ACROSS, "passages": PASSAGES},
 }
 OWN_KIND = {"text": "passages", "image": "pictures"}
 NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 
-PICTURE = ["picture", "picture_raw", "wordy*picture_rarity", "brief*picture"]
-PASSAGE = ["short*passage", "short*passage_raw", "long*beyond_lsi*passage", "long*beyond_lsi*passage_raw"]
+PICTURE, PASSAGE, PAGE = (["picture", "picture_raw"], ["passage", "passage_raw"], ["page", "page_raw"])
+FOR_TEXT = {
+    "has_picture": [*PICTURE, "wordy*picture_rarity", "brief*picture"],
+    "has_text": [*by_length(*PASSAGE), "brief*passage", "centroid"],
+    "has_page": [*PAGE, "scan*page"],
+}
 FOR_IMAGE = {
-    "has_picture": ["picture", "picture_raw", "copy"],
-    "has_text": ["passage", "passage_raw", "passage_rarity"],
+    "has_picture": [*PICTURE, "copy"],
+    "has_text": ["caption", "caption_raw", "caption_rarity", "article*passage", "article*passage_raw"],
+    "has_page": PAGE,
 }
 
 
 class Embedding(Signal):
-    """Each cosine is standardised over the collection, and kept raw as well."""
+    """Each cosine is standardised over its kind in the collection, and kept raw as well.
 
-    name, vectors = "embedding", ("pictures", "passages")
-    features, signed = (
-        ("picture", "picture_raw", "passage", "passage_raw", "copy"),
-        ("brief*picture", "brief*short*passage"),
+    `centroid` is for the document's passages as a whole. A picture meets articles through the words that it suggests.
+    """
+
+    name, vectors, signed = (
+        "embedding",
+        ("pictures", "pages", "captions", "passages"),
+        ("brief*picture", "brief*passage"),
     )
+    features = (*PICTURE, *PASSAGE, *PAGE, "caption", "caption_raw", "copy", "centroid", "feedback")
     together: ClassVar[Terms] = {
-        "text": {"has_picture": PICTURE, "has_text": [*PASSAGE, "brief*short*passage"]},
+        "text": FOR_TEXT | {"has_text": [*FOR_TEXT["has_text"], "long*feedback"]},
         "image": FOR_IMAGE,
     }
-    alone: ClassVar[Terms] = {
-        "text": {"has_picture": PICTURE, "has_text": by_length("passage", "passage_raw")},
-        "image": FOR_IMAGE,
+    alone: ClassVar[Terms] = {"text": FOR_TEXT, "image": FOR_IMAGE}
+    peaks: ClassVar[Terms] = {
+        "text": {"picture_gate": [*PICTURE, "brief*picture_raw"], "text_gate": [*PASSAGE, *PAGE]},
+        "image": {"picture_gate": PICTURE, "text_gate": ["caption", "caption_raw", "article*passage_raw", "page_raw"]},
     }
 
     def compute(self, candidates: Candidates) -> Features:
-        clause, features = self.clause, {}
-        for name, vectors in (("picture", "pictures"), ("passage", "passages")):
-            is_own_kind, prior = vectors == OWN_KIND[clause.kind], PRIOR[clause.kind, vectors]
-            whitened = clause.whitened if is_own_kind else None
-            cosines, background = candidates.measured(vectors, whitened or clause.plain)
-            mean, spread = moments(background, candidates.background.weights, *(CENTRED_PRIOR if whitened else prior))
-            plain = candidates.cosines(vectors, clause.plain) if whitened else cosines
-            features[name] = or_zero(cosines - mean) / spread
-            features[f"{name}_raw"] = or_zero(plain - prior[0]) / prior[1]
-            features[f"{name}_rarity"] = candidates.static_features[f"{name}_hubness"] / -spread
-            if is_own_kind:
-                features["copy"] = np.fmax(plain - NEAR_COPY, 0) / (1 - NEAR_COPY)
+        features, static = {}, candidates.static_features
+        for vectors, prior in PRIOR[self.clause.kind].items():
+            name, query, plain = vectors.removesuffix("s"), _query(self.clause, vectors), _plain(self.clause, vectors)
+            cosines, background = candidates.measured(vectors, query)
+            mean, spread = moments(
+                background, candidates.background.weights, *(prior if query is plain else CENTRED_PRIOR)
+            )
+            raw = cosines if query is plain else candidates.cosines(vectors, plain)
+            features[name], features[f"{name}_raw"] = (
+                or_zero(cosines - mean) / spread,
+                or_zero(raw - prior[0]) / prior[1],
+            )
+            if f"{name}_hubness" in static:
+                features[f"{name}_rarity"] = static[f"{name}_hubness"] / -spread
+            if vectors == "pictures":
+                features["copy"] = np.fmax(raw - NEAR_COPY, 0) / (1 - NEAR_COPY)
+            if vectors == "passages":
+                whole = candidates.cosines("centroids", query)
+                features["centroid"] = or_zero(np.where(np.isnan(whole), cosines, whole) - mean) / spread
         return features
 
     def propose(self, scan: Scan) -> Iterator[Array]:
-        for name in self.vectors:
-            is_own_kind = name == OWN_KIND[self.clause.kind]
-            if query := (is_own_kind and self.clause.whitened) or self.clause.plain:
-                yield scan.nearest(name, query.direction, is_own_kind=is_own_kind)
+        for name in PRIOR[self.clause.kind]:
+            if query := _query(self.clause, name):
+                yield scan.nearest(name, query.direction, is_own_kind=name in (OWN_KIND[self.clause.kind], "passages"))
+
+    def anchors(self, scan: Scan) -> Iterator[Array]:
+        queries = ((name, _query(self.clause, name)) for name in PRIOR[self.clause.kind])
+        return (scan.anchors(name, query.direction) for name, query in queries if query)
 
     @staticmethod
     def propose_jointly(clauses: Sequence[Clause], scan: Scan) -> Iterator[Array]:
-        encoded = [(clause, clause.plain) for clause in clauses if clause.plain]
-        for name in Embedding.vectors if len(encoded) > 1 else ():
-            for avoidance in (0.3, 0.8)[: 1 + any(clause.weight < 0 for clause in clauses)]:
-                blend = [
-                    max(clause.weight, avoidance * clause.weight) / PRIOR[clause.kind, name][1] * plain.direction
-                    for clause, plain in encoded
-                ]
+        for name in Embedding.vectors if len(clauses) > 1 else ():
+            each = ((one, _plain(one, name)) for one in clauses if name in PRIOR.get(one.kind, ()))
+            encoded = [(one.weight, plain.direction / PRIOR[one.kind][name][1]) for one, plain in each if plain]
+            for avoidance in (0.3, 0.8)[: 1 + any(weight < 0 for weight, _ in encoded)] if len(encoded) > 1 else ():
+                blend = [max(weight, avoidance * weight) * direction for weight, direction in encoded]
                 yield scan.nearest(name, np.sum(blend, axis=0), times=len(encoded))
 
     def region_scores(self, picture: PictureEncoding, models: Models, encoder: Encoder) -> list[Array]:
@@ -86,3 +103,11 @@ class Embedding(Signal):
             return []
         meanings = unit(picture.regions[:, MEANING].astype("f4"))
         return [meanings @ unit(encoder.in_region_space(self.clause.plain.direction))]
+
+
+def _plain(clause: Clause, vectors: str) -> QueryVector | None:
+    return clause.passage if vectors == "passages" else clause.plain
+
+
+def _query(clause: Clause, vectors: str) -> QueryVector | None:
+    return (clause.whitened if vectors == OWN_KIND[clause.kind] else None) or _plain(clause, vectors)

@@ -11,15 +11,13 @@ from sightword_query.retrieval.candidates import CENTRED_PRIOR, Candidates, mome
 from sightword_query.retrieval.scan import Scan
 from sightword_query.signals.base import Signal, Terms, by_length
 
-WELL_EXPRESSED = 0.6  # the length of a query in the LSI space
-
 
 class Lsi(Signal):
     """A bare picture is placed by its visual terms alone, so it is measured against other bare pictures."""
 
-    name, vectors, features, gates = "lsi", ("latent",), ("lsi", "lsi_raw"), ("beyond_lsi",)
+    name, vectors, features = "lsi", ("latent",), ("lsi", "lsi_raw")
     together: ClassVar[Terms] = {
-        "text": {"has_picture": ["bare*lsi", "brief*tag_share*bare*lsi"], "has_text": by_length(*features)},
+        "text": {"has_picture": ["known*bare*lsi"], "has_text": by_length(*features)},
         "image": {"has_picture": ["lsi"], "has_text": ["lsi"]},
     }
     alone: ClassVar[Terms] = {"text": {"has_lsi": features}, "image": {"has_lsi": features}}
@@ -28,15 +26,14 @@ class Lsi(Signal):
         latent, sample = self.clause.latent, candidates.background
         cosines, background = candidates.measured("latent", latent)
         expressed = float(np.linalg.norm(latent.direction)) if latent else 1
-        sides = (sample.weights * sample.static_features[side] for side in ("has_text", "bare"))
+        each_once, bare = sample.weights / np.exp(sample.static_features["unit_count"]), sample.static_features["bare"]
+        sides = (each_once * side for side in (bare, ~bare))
         each = (moments(background / expressed, weights, *CENTRED_PRIOR) for weights in sides)
         scores = [(cosines / expressed - mean) / spread for mean, spread in each]
         return {
             "has_lsi": ~np.isnan(cosines),
-            "lsi": or_zero(np.where(candidates.static_features["has_text"], *scores)),
+            "lsi": or_zero(np.where(candidates.static_features["bare"], *scores)),
             "lsi_raw": 10 * or_zero(cosines),
-            # Where LSI can express a query, it reads articles better than the encoder, which keeps a fifth of its say.
-            "beyond_lsi": np.array(1 - 0.8 * min(expressed / WELL_EXPRESSED, 1) if latent else 1, "f4"),
         }
 
     @property

@@ -58,7 +58,7 @@ class PredictedWords(Signal):
         return max(word.reliability, LEAST_WEIGHT if self.only else 0)
 
     def _strengths(self, block: Block) -> Array:
-        return values_at(self._postings(block.segment), block.rows)
+        return values_at(self._postings(block.segment), block.units)
 
     def _postings(self, segment: Segment) -> list[PostingList]:
         postings, none = getattr(segment.predictions, self.name, None), (np.empty(0, "u2"), np.empty(0, "f2"))
@@ -69,14 +69,14 @@ class Dictionary(PredictedWords):
     """Westerveld's bimodal dictionary."""
 
     name, features = "dictionary", ("dictionary",)
-    together: ClassVar[Terms] = {"text": {"has_picture": ["brief*bare*dictionary"]}}
+    together: ClassVar[Terms] = {"text": {"has_picture": ["brief*known*bare*dictionary"]}}
 
 
 class Translation(PredictedWords):
     """Barnard's translation model."""
 
     name, features = "translation", ("translation",)
-    together: ClassVar[Terms] = {"text": {"has_picture": ["brief*bare*translation"]}}
+    together: ClassVar[Terms] = {"text": {"has_picture": ["brief*known*bare*translation"]}}
 
     def region_scores(self, picture: PictureEncoding, models: Models, encoder: Encoder) -> list[Array]:
         if not (self.clause.taught and models.words and models.codebook):
@@ -90,6 +90,7 @@ class Learned(PredictedWords):
 
     name, features, signed = "learned", ("learned", "learned_squared", "novel", "novel_squared"), DISCOUNTS
     together: ClassVar[Terms] = {"text": {"has_picture": [*LEARNED, "names*novel", "names*novel_squared", *DISCOUNTS]}}
+    peaks: ClassVar[Terms] = {"text": {"picture_gate": ["brief*learned", "names*novel", "only_names"]}}
 
     @property
     def brings_hits(self) -> bool:
@@ -115,4 +116,9 @@ def inferred_words(segment: Segment, row: int, record: Record, words: list[Taugh
         return []
     own, learned = set(terms(record.text)), segment.predictions.learned
     unsaid = (word for word in words if not own.issuperset(stem(unit.word) for unit in word.typed))
-    return [word.spelling for word in unsaid if learned.value(word.number, row) * word.reliability >= INFERRED]
+    units = np.arange(*segment.units.starts[row : row + 2])
+    return [
+        word.spelling
+        for word in unsaid
+        if values_at([learned.lookup(word.number)], units).max() * word.reliability >= INFERRED
+    ]

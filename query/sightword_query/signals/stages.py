@@ -11,6 +11,7 @@ from sightword_query.retrieval.scan import BRIEF, Scan
 from sightword_query.retrieval.statistics import Statistics
 from sightword_query.signals import SIGNALS
 from sightword_query.signals.base import Signal
+from sightword_query.signals.feedback import LEADS, feedback
 from sightword_query.signals.subject import SubjectWords
 
 
@@ -33,17 +34,17 @@ def retrieve(
     for sample in (block for block in background.blocks if block.is_sample):
         part = statistics.parts[sample.number]
         scan = Scan(sample.number, part, allowed[sample.number], top, is_brief=is_brief)
-        usual = slice(0, len(sample.rows) * (len(clauses) > 1), 4)  # to join clauses, each one's usual score is needed
-        rows = np.sort(np.concatenate([sample.rows[usual], *_proposals(clauses, signals, scan)]))
-        rows = rows[part.live[rows] & (np.diff(rows, prepend=-1) > 0)]
-        weights = np.zeros(len(rows), "f4")
-        weights[rows.searchsorted(sample.rows[usual])] = usual.step * sample.weights[usual]
-        blocks[sample.number] = Block(sample.number, part, rows, weights)
+        usual = slice(0, len(sample.units) * (len(clauses) > 1), 4)  # to join clauses, each one's usual score is needed
+        units = np.sort(np.concatenate([sample.units[usual], *_proposals(clauses, signals, scan)]))
+        units = units[part.live[part.segment.units.documents[units]] & (np.diff(units, prepend=-1) > 0)]
+        weights = np.zeros(len(units), "f4")
+        weights[units.searchsorted(sample.units[usual])] = usual.step * sample.weights[usual]
+        blocks[sample.number] = Block(sample.number, part, units, weights)
     return Candidates(blocks, statistics.size, background)
 
 
 def features_of(clause: Clause, signals: Sequence[Signal], candidates: Candidates) -> Features:
-    """Those of the documents, of the clause, and of each signal."""
+    """Those of the units, of the clause, and of each signal."""
     static, brief = candidates.static_features, np.array(1 / clause.length, "f4")
     features = static | {
         "brief": brief,
@@ -53,6 +54,9 @@ def features_of(clause: Clause, signals: Sequence[Signal], candidates: Candidate
         "taught_share": np.array(min(1, sum(word.reliability for word in clause.taught) / clause.length), "f4"),
         "tag_share": np.array(clause.tag_share, "f4"),
         "only_names": np.array(clause.only_names, "f4"),
+        "known": np.array(
+            not clause.only_names, "f4"
+        ),  # from the few pictures of a name, visual terms learn only noise
         "names": np.array(min(2, sum(word.novelty for word in clause.taught if word.is_own_name)), "f4"),
     }
     if clause.liked:
@@ -61,6 +65,8 @@ def features_of(clause: Clause, signals: Sequence[Signal], candidates: Candidate
         features["lift"] = or_zero(nearest - np.nanmean(background))
     for signal in signals:
         features |= signal.compute(candidates)
+    if clause.kind == "text" and features.keys() >= set(LEADS):
+        features["feedback"] = feedback(features, candidates)
     return features
 
 
@@ -72,7 +78,7 @@ def _proposals(clauses: list[Clause], signals: list[list[Signal]], scan: Scan) -
     found += [rows for own in signals for rows in _of_one_clause(own, scan)]
     found += [rows for kind in {type(signal) for signal in every} for rows in kind.propose_jointly(clauses, scan)]
     proposed = np.concatenate([np.empty(0, "i8"), *found])
-    if len(np.unique(proposed[scan.allowed[proposed]])) < scan.top:
+    if len(scan.one_each(np.sort(proposed))) < scan.top:
         found += [rows for signal in every for rows in signal.fill(scan)]
     return found
 

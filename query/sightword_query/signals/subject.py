@@ -7,6 +7,7 @@ import numpy as np
 
 from sightword_engine.models.tagger.calibration import NOISE
 from sightword_engine.store.segments.postings import values_at
+from sightword_engine.store.segments.units import PICTURE
 from sightword_query.clauses import Features
 from sightword_query.retrieval.candidates import Block, Candidates
 from sightword_query.signals.base import Signal
@@ -24,8 +25,8 @@ class SubjectWords(Signal):
 
     def _log_odds(self, block: Block) -> Features:
         subject, segment = self.clause.subject or {}, block.segment
-        chances = np.where(segment.kinds[block.rows] & 1, UNSEEN, UNPICTURED)
+        chances = np.where(segment.units.kinds[block.units] & PICTURE, UNSEEN, UNPICTURED)
         if segment.predictions:
-            strengths = values_at(list(map(segment.predictions.learned.lookup, subject)), block.rows)
+            strengths = values_at(list(map(segment.predictions.learned.lookup, subject)), block.units)
             chances += np.average((NOISE * np.sinh(strengths)).clip(0, 0.9), axis=0, weights=list(subject.values()))
         return {"subject": np.log(chances / (1 - chances), dtype="f4"), "has_any": np.ones(len(chances), bool)}

@@ -15,7 +15,7 @@ from sightword.index import Index
 from sightword.resources import Resources
 from sightword_engine.errors import SightwordError
 from sightword_engine.system.parallel import in_parallel
-from sightword_query.fusion import model
+from sightword_query.fusion.weights import read_weights
 from sightword_query.request.query import Query
 
 
@@ -77,7 +77,7 @@ def report_on(
     """Run the trials on every core."""
     if compare and any(trial.options["only"] for trial in trials):
         raise SightwordError("A comparison has each signal alone already. Leave out either `only` or `compare`.")
-    systems, shipped = Systems(resources), model.read_weights()
+    systems, shipped = Systems(resources), read_weights()
     untuned = systems.context.with_weights(shipped) if systems.context.weights != shipped else None
 
     def run(trial: Trial) -> dict[str, Outcome]:

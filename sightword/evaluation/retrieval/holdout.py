@@ -22,11 +22,12 @@ from sightword.index import Index
 from sightword.resources import Resources
 from sightword_engine.arrays import Array, sample
 from sightword_engine.errors import SightwordError, storage_errors
-from sightword_engine.store.encodings import text_digest
+from sightword_engine.store.encodings import passage_digest, text_digest
 from sightword_engine.store.records import Record
+from sightword_engine.store.segments.units import Division
 from sightword_engine.store.snapshot import Snapshot
 from sightword_engine.store.sources import ADDED
-from sightword_engine.text.passages import passages
+from sightword_engine.text.passages import captions
 from sightword_query.request.options import completed
 from sightword_query.request.query import Query
 
@@ -96,13 +97,15 @@ def _drawn(snapshot: Snapshot) -> tuple[list[Record], list[Array]]:
 @contextmanager
 def _temporary_index(source: Resources, snapshot: Snapshot, records: list[Record]) -> Iterator[Resources]:
     """It borrows encodings, each of which depends on one picture or passage alone, and nothing else."""
-    texts = [passage for record in records for passage in passages(record.text)]
+    texts = [caption for record in records for caption in captions(record.text)]
     texts += snapshot.models.words.vocabulary.spellings.texts() if snapshot.models.words else []
-    digests = [*(digest for record in records for digest in record.digests), *map(text_digest, texts)]
+    digests = [*(digest for record in records for digest in record.all_digests), *map(text_digest, texts)]
+    if reader := snapshot.contents.reader:
+        digests += [passage_digest(text, reader.key) for record in records for text in Division(record).texts]
     with source.encodings() as stored:
         borrowed = {digest: data for digest in digests if (data := stored.get(digest))}
     with storage_errors(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory(prefix="sightword-") as folder:
-        resources = Resources(Path(folder), source.choice(), source.reporter)
+        resources = Resources(Path(folder), source.choice(), source.reporter, text_model=reader)
         try:
             with resources.writer() as writer:
                 writer.publisher.encodings.put(borrowed)

@@ -66,7 +66,7 @@ class Systems:
         }
 
     def _ranking(self, context: Context, examined: Examined, only: str | None, top: int) -> Array:
-        return ranking(self.collection.numbers_of(examined.candidates), pipeline.fuse(context, examined, only)[0], top)
+        return ranking(self.collection.numbers_of(examined.candidates), pipeline.fuse(context, examined, only), top)
 
 
 def _rank_fusion(rankings: list[Array], top: int) -> Array:

@@ -14,12 +14,13 @@ from sightword.evaluation.retrieval.measures import parse_measures
 from sightword.evaluation.retrieval.systems import Systems
 from sightword.evaluation.retrieval.trials import Outcome, Trial, run_options, trials_of
 from sightword.index import Index
-from sightword_engine.arrays import Array
+from sightword_engine.arrays import Array, largest_of_runs
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.io.files import replacing
 from sightword_engine.system.parallel import in_parallel
 from sightword_query.fusion import model
-from sightword_query.fusion.structure import muted_for_names, structures
+from sightword_query.fusion.structure import structures
+from sightword_query.fusion.weights import TUNED_FILE, Weights, read_weights, tuned_file
 from sightword_query.fusion.training import Sample, fit
 from sightword_query.pipeline import PreparedQuery
 from sightword_query.request.query import Query
@@ -63,7 +64,8 @@ def tune(
     (parsed,), trials = parse_measures([measure]), trials_of(queries, qrels, run_options(index, top, **options))
     if options.get("only"):
         raise SightwordError("Tuning weighs the signals against each other, so it needs them all. Leave out `only`.")
-    systems, shipped, track = Systems(index.resources), model.read_weights(), index.resources.reporter.track
+    systems, shipped, track = Systems(index.resources), read_weights(), index.resources.reporter.track
+    fitted_name = systems.context.default_model
     studies = in_parallel(lambda trial: _study(systems, trial, shipped), trials)
     asked, examples = zip(*track(studies, "Searching", len(trials), "queries"), strict=True)
     if (usable := sum(example is not None for example in examples)) < MIN_QUERIES:
@@ -73,7 +75,8 @@ def tune(
         )
     folds = _folds(trials)
     fits = in_parallel(
-        lambda fold: _fitted(shipped, map(examples.__getitem__, np.flatnonzero(folds != fold))), range(FOLDS)
+        lambda fold: _fitted(shipped, fitted_name, map(examples.__getitem__, np.flatnonzero(folds != fold))),
+        range(FOLDS),
     )
     contexts = list(map(systems.context.with_weights, track(fits, "Fitting", FOLDS, "folds")))
     untuned = systems.context.with_weights(shipped)
@@ -89,9 +92,9 @@ def tune(
     gain = tuned.differences[name]
     better = gain.mean > 0 and gain.p / 2 < LUCK
     if kept := better and not dry_run:
-        weights = _fitted(shipped, examples)
-        with index.resources.writer(), replacing(index.path / model.TUNED_FILE) as file:
-            file.write(model.tuned_file(weights))
+        weights = _fitted(shipped, fitted_name, examples)
+        with index.resources.writer(), replacing(index.path / TUNED_FILE) as file:
+            file.write(tuned_file(weights, fitted_name))
     return Tuning(name, len(trials), report.means[name], tuned.means[name], gain, better, kept, report.notes)
 
 
@@ -99,12 +102,12 @@ def reset_tuning(index: Index) -> bool:
     """Go back to the shipped weights. Says whether the index had tuned ones."""
     index.resources.require()
     with storage_errors(index.path):
-        if was_tuned := (path := index.path / model.TUNED_FILE).exists():
+        if was_tuned := (path := index.path / TUNED_FILE).exists():
             path.unlink()
     return was_tuned
 
 
-def _study(systems: Systems, trial: Trial, shipped: model.Weights) -> tuple[PreparedQuery, Example | None]:
+def _study(systems: Systems, trial: Trial, shipped: Weights) -> tuple[PreparedQuery, Example | None]:
     """A query of several parts teaches nothing, since its judgements are of no one part. It still validates."""
     examined = systems.examine(asked := systems.prepare(trial))
     answers = systems.collection.numbers(id for id, grade in trial.grades.items() if grade > 0)
@@ -112,10 +115,12 @@ def _study(systems: Systems, trial: Trial, shipped: model.Weights) -> tuple[Prep
     if len(examined.clauses) != 1 or not relevant.any():
         return asked, None
     (features,), (clause,), rng = examined.features, examined.clauses, np.random.default_rng(answers % (1 << 32))
-    promise = model.log_odds(shipped[clause.kind]["all"], features)
+    promise = model.log_odds(shipped[clause.kind][systems.context.default_model].rankers, features)
+    best = np.zeros(len(promise), bool)
+    best[largest_of_runs(promise, examined.candidates.firsts)] = True
     return asked, (
         clause.kind,
-        Sample.drawn(features, relevant, examined.allowed, promise, rng, examined.candidates.weights),
+        Sample.drawn(features, relevant, examined.allowed & best, promise, rng, examined.candidates.weights),
     )
 
 
@@ -127,7 +132,7 @@ def _folds(trials: Sequence[Trial]) -> Array:
     return folds
 
 
-def _fitted(shipped: model.Weights, examples: Iterable[Example | None]) -> model.Weights:
+def _fitted(shipped: Weights, name: str, examples: Iterable[Example | None]) -> Weights:
     """The rankers of all signals together, for each kind of query that has examples."""
     samples: dict[str, list[Sample]] = {}
     for kind, sample in filter(None, examples):
@@ -135,6 +140,6 @@ def _fitted(shipped: model.Weights, examples: Iterable[Example | None]) -> model
     weights = dict(shipped)
     for kind, own in samples.items():
         shares = [replace(sample, weight=1 / len(own)) for sample in own]
-        rankers = fit(structures(kind)["all"], shares, PRIOR_STRENGTH / len(own), shipped[kind]["all"])
-        weights[kind] = {**shipped[kind], "all": muted_for_names(rankers)}
+        rankers = fit(structures(kind)[name].rankers, shares, PRIOR_STRENGTH / len(own), shipped[kind][name].rankers)
+        weights[kind] = {**shipped[kind], name: replace(shipped[kind][name], rankers=rankers)}
     return weights

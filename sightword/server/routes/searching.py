@@ -62,7 +62,7 @@ def _found(backend: Backend, asked: UrlSearch) -> dict[str, Any]:
 
 
 def _row(backend: Backend, hit: Hit) -> dict[str, Any]:
-    record, number = hit.record, hit.picture_number
+    record, number = hit.record, hit.picture_number or 0
     shown = {"picture": number} if record.digests else {}
     return hit_row(hit) | shown | ({"thumbnail": url} if (url := thumbnail_url(backend, record, number)) else {})
 

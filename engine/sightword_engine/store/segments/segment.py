@@ -10,11 +10,17 @@ import numpy as np
 from sightword_engine.arrays import Array
 from sightword_engine.store.packing import Blobs
 from sightword_engine.store.records import Record
+from sightword_engine.store.segments import vectors
 from sightword_engine.store.segments.phrases import ANNOTATIONS, OWN_FIELDS, PhraseIndex, matching
 from sightword_engine.store.segments.postings import Postings
+from sightword_engine.store.segments.units import NONE, Units
 from sightword_engine.store.segments.values import Values
 from sightword_engine.store.segments.vectors import Vectors
 from sightword_engine.text.analysis import term_key
+
+# Each kind of vector, and the part of a unit's `Place` that picks one. Of the other kinds, a document has at most one.
+VECTORS = {"pictures": "picture", "pages": "page_picture", "passages": "passage"}
+VECTORS |= dict.fromkeys(("captions", "centroids", "latent"), "")
 
 
 def id_term(id: str) -> str:
@@ -24,17 +30,17 @@ def id_term(id: str) -> str:
 
 @dataclass(frozen=True)
 class Predictions:
-    """What the word models see in each document's pictures. Postings hold strengths, by the word's number."""
+    """What the word models see in the pictures. Postings hold each unit's strengths, by the word's number."""
 
     learned: Postings
     dictionary: Postings
     translation: Postings
-    annotations: Blobs  # the likeliest words, a line each
+    annotations: Blobs  # of each document: the likeliest words, a line each
 
 
 @dataclass(frozen=True)
 class Segment:
-    """Every part is addressed by row: a document's position in the segment."""
+    """A row is a document's position in the segment."""
 
     revisions: Array
     ids: Blobs
@@ -47,11 +53,16 @@ class Segment:
     languages: Values  # the rows of each, by its ISO code
     identifiers: Postings  # the rows of each id and each picture
     phrases: PhraseIndex
+    units: Units
+    unit_words: Postings  # the term matrix of the units
     pictures: Vectors
-    passages: Vectors
+    pages: Vectors  # as pictures
+    captions: Vectors  # short texts, in the space of the pictures
+    passages: Vectors  # by the text model
+    centroids: Vectors  # of the passages, where a document has several
     latent: Vectors  # places in the LSI space
     picture_hubness: Array
-    passage_hubness: Array
+    caption_hubness: Array
     predictions: Predictions | None
 
     def __len__(self) -> int:
@@ -72,6 +83,26 @@ class Segment:
         has_picture = self.pictures.starts[1:] > self.pictures.starts[:-1]
         kinds: Array = has_picture + 2 * (self.lengths > 0).view("u1")
         return kinds
+
+    def positions(self, kind: str, units: Array) -> Array:
+        """Of each unit's vector among one of `VECTORS`, or `NONE`."""
+        starts, rows = getattr(self, kind).starts, self.units.documents[units]
+        numbers = self.units.numbers(VECTORS[kind], units) if VECTORS[kind] else 0
+        positions = starts[rows] + numbers
+        return np.where((numbers != NONE) & (positions < starts[rows + 1]), positions, NONE)
+
+    def holders(self, kind: str) -> Array:
+        """For each of those vectors, the first unit that has it."""
+        if kind not in self._holders:
+            units = np.arange(len(self.units) if len(getattr(self, kind).codes) else 0)
+            positions, firsts = np.unique(self.positions(kind, units), return_index=True)
+            self._holders[kind] = firsts[positions != NONE]
+        return self._holders[kind]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a query scores all its units."""
+        return len(self) <= vectors.EXHAUSTIVE_LIMIT and len(self.units) <= 4 * vectors.EXHAUSTIVE_LIMIT
 
     def rows_with(self, choices: list[list[str]], field: str) -> list[Array]:
         """Those whose field has the terms of some choice in a row. Whoosh is spared what the postings can tell."""
@@ -97,6 +128,10 @@ class Segment:
         rows = range(*self.phrases.starts[piece : piece + 2])
         annotations = list(map(self.predictions.annotations.text, rows)) if self.predictions else None
         return PhraseIndex.of([self.record(row).searchable_terms() for row in rows], annotations)
+
+    @cached_property
+    def _holders(self) -> dict[str, Array]:
+        return {}
 
     @cached_property
     def _opened(self) -> dict[int, Any]:

@@ -11,7 +11,7 @@ from sightword_engine.arrays import Array, chunks, joined_starts, starts_of
 from sightword_engine.models.vectors.whitening import Whitening
 from sightword_engine.store.segments import nearest
 
-EXHAUSTIVE_LIMIT = 8192  # up to this many documents, all are scored
+EXHAUSTIVE_LIMIT = 8192  # documents
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,11 @@ class Vectors:
         codes, scales = map(np.concatenate, zip(*each, strict=True))
         return cls(starts, mean, codes, scales, lengths, np.empty(0, "u1"))
 
-    def indexed(self) -> "Vectors":
-        """With a FAISS index, if there are many."""
-        if len(self.starts) - 1 <= EXHAUSTIVE_LIMIT or len(self.codes) <= EXHAUSTIVE_LIMIT // 16 or not len(self.mean):
+    def indexed(self, holders: Array) -> "Vectors":
+        """With a FAISS index, if there are many. It finds the unit that `holders` gives for each vector."""
+        if len(self.codes) <= EXHAUSTIVE_LIMIT // 16 or not len(self.mean):
             return self
-        built = nearest.build(lambda at: self.codes[at] * self.scales[at, None], self._owners())
-        return replace(self, approximate=built)
+        return replace(self, approximate=nearest.build(lambda at: self.codes[at] * self.scales[at, None], holders))
 
     def take(self, positions: Array | slice) -> Array:
         """Vectors as floats."""
@@ -66,15 +65,6 @@ class Vectors:
     def of_document(self, row: int) -> Array:
         """One document's vectors as floats."""
         return self.take(slice(*self.starts[row : row + 2]))
-
-    def nearest(self, query: Array, count: int, scanned: float, allowed: Array | None) -> Array:
-        """Documents among which the `count` vectors closest to `query` are likely to be. See `nearest.search`."""
-        if not len(self.approximate):
-            return self._owners()
-        return nearest.search(self.searchable, query, count, scanned, allowed)
-
-    def _owners(self) -> Array:
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     @cached_property
     def searchable(self) -> Any:

@@ -1,0 +1,44 @@
+"""The models that encode a query. Each is loaded only if the collection has something for it to find."""
+
+from dataclasses import dataclass
+
+from sightword_engine.arrays import Array
+from sightword_engine.documents import ImageInput
+from sightword_engine.encoders.base import PictureEncoding
+from sightword_query.annotation.zero_shot import suggested_nouns
+from sightword_query.context import Context
+
+
+@dataclass(frozen=True)
+class QueryEncoders:
+    """With `only`, a signal that compares no embeddings is spared them."""
+
+    context: Context
+    only: str | None
+    single_threaded: bool
+
+    def picture(self, image: ImageInput) -> tuple[str, PictureEncoding]:
+        """Its digest and its encoding."""
+        return self.context.resources.encode_picture(image, single_threaded=self.single_threaded)
+
+    def text(self, text: str) -> Array | None:
+        """In the space of the pictures."""
+        if not self._compares("pictures", "pages"):
+            return None
+        encoder = self.context.resources.encoder(single_threaded=self.single_threaded)
+        return encoder.text(text) if encoder.reads_text else None
+
+    def passage(self, text: str) -> Array | None:
+        """In the space of the passages."""
+        reader = self.context.snapshot.contents.reader
+        return self.context.resources.text_model(reader).query(text) if reader and self._compares("passages") else None
+
+    def picture_as_passage(self, picture: PictureEncoding) -> Array | None:
+        """A picture meets articles through the words that it suggests, as in Westerveld's dictionary."""
+        if not (self.context.statistics.has_articles and self._compares("passages")):
+            return None
+        nouns = suggested_nouns(picture, self.context.resources)
+        return self.passage(", ".join(nouns)) if nouns else None
+
+    def _compares(self, *vectors: str) -> bool:
+        return self.only in (None, "embedding") and self.context.statistics.has(*vectors)
