@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sightword_engine.arrays import Array
-from sightword_engine.text.analysis import ENGLISH, Unit, stems
+from sightword_engine.text.analysis import ENGLISH, Unit, stems, words
+from sightword_engine.text.codes import code_term, codes
 
 DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 
@@ -43,7 +44,7 @@ class Clause:
     plain: QueryVector | None  # in the encoder's space
     whitened: QueryVector | None  # for vectors of its own kind
     latent: QueryVector | None  # in the LSI space
-    words: list[str]  # those that carry meaning
+    words: list[str]  # those that carry meaning, and codes such as sku-12
     taught: list[TaughtWord]
     length: float = 1  # in words, a taught name or a whole tag counting as one
     only_names: bool = False
@@ -61,5 +62,10 @@ class Clause:
 
     @cached_property
     def terms(self) -> list[tuple[str, ...]]:
-        """For each of `words`, its distinct stems in the `languages`."""
-        return [stems(word, self.languages) for word in self.words]
+        """For each of `words`, its distinct stems in the `languages`. A code has one, which its pieces have too."""
+        whole = {code: code_term(code) for code in codes(" ".join(self.words))}
+        within = {piece: (term,) for code, term in whole.items() for piece in words(code)}
+        return [
+            (whole[word],) if word in whole else stems(word, self.languages) + within.get(word, ())
+            for word in self.words
+        ]

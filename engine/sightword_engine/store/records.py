@@ -12,6 +12,7 @@ import numpy as np
 
 from sightword_engine.documents import Document, EncodedPicture, ImageInput
 from sightword_engine.text.analysis import apart, name_terms, terms
+from sightword_engine.text.codes import code_terms, value_terms
 from sightword_engine.text.languages import language_of
 from sightword_engine.text.passages import full_text
 
@@ -42,12 +43,25 @@ class Record:
         return language_of(f"{self.document.title}\n{self.document.text}")
 
     def searchable_terms(self) -> dict[str, list[str]]:
-        """The terms of the text, the title and the names, in order. The title, each tag and each name stand `apart`."""
-        title, text = self.document.title, self.document.text
-        runs = (
-            terms(run, self.language) for run in ("" if text.startswith(title) else title, *self.document.tags, text)
-        )
-        return {"text": apart(runs), "title": terms(title, self.language), "names": name_terms(self.names)}
+        """The terms of the text, the title and the names, in order. The title, each tag and each name stand `apart`.
+
+        Codes follow. One that is its id, or the value of a field, is a name.
+        """
+        document, title, text = self.document, self.document.title, self.document.text
+        pieces = ["" if text.startswith(title) else title, *document.tags, text]
+        runs = [*(terms(piece, self.language) for piece in pieces), code_terms(" ".join(pieces))]
+        named = {*value_terms([document.fields, None if self.file else document.id])}
+        named.update(term for name in self.names.split(os.sep) for term in code_terms(name))
+        return {
+            "text": apart(runs),
+            "title": terms(title, self.language),
+            "names": name_terms(self.names) + sorted(named),
+        }
+
+    @property
+    def is_a_photo(self) -> bool:
+        """A picture file, or a row that `is_a_picture`. A scanned PDF is neither."""
+        return self.is_a_picture and self.file in (None, self.document.image)
 
     @property
     def is_a_picture(self) -> bool:

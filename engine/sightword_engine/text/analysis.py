@@ -15,8 +15,11 @@ from sightword_engine.arrays import Array
 
 # Scripts written without spaces between words, or with particles joined on.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)(?:['\u2019][sS]\b)?|\p{{So}}")
-ASCII_WORD = re.compile(r"([a-z0-9]+)(?:'s\b)?")  # the same for lower-case ASCII, and much quicker
+MARKED_LETTER = r"[a-zA-Z](?:\+\+|#)(?![a-zA-Z+#])"  # C, C++ and C# are three words
+WORD = regex.compile(
+    rf"(?V1)([{UNSPACED}]+)|({MARKED_LETTER}|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)(?:['\u2019][sS]\b)?|\p{{So}}"
+)
+ASCII_WORD = re.compile(rf"({MARKED_LETTER}|[a-z0-9]+)(?:'s\b)?")  # the same for lower-case ASCII, and much quicker
 ACCENT = regex.compile(  # but Russian's short i is a letter, and its stemmer needs it
     r"(?!(?<=\u0438)\u0306)[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u093c\u00ad\ufe0f]"
 )
@@ -43,7 +46,7 @@ def stem(word: str, language: str = ENGLISH) -> str:
 
     Other languages mark their stems, or else "corner", whose German stem is "corn", would find English texts on corn.
     """
-    if language != ENGLISH and word[0].isalpha() and (stemmer := _stemmer(language)):
+    if language != ENGLISH and not any(map(str.isdigit, word)) and (stemmer := _stemmer(language)):
         return f"{language}:{stemmer(word)}"
     return _english_stem(word)
 

@@ -21,7 +21,9 @@ NUMBER, DATE, TEXT = b"#", b"@", b"T"
 DAY_FIRST, MONTH_FIRST, SETTLED = b"<", b">", b"!"
 # Likewise a number such as 1,250, by its decimal mark. 1.250 is in no doubt unless the field has decimal commas.
 POINT, COMMA, DOUBTFUL = b".", b",", b"?"
-FOLDERS, TITLES = b"FOLDER\0", b"TITLE\0"  # no field's prefix is like these
+# No field's prefix is like these.
+RESERVED = FOLDERS, TITLES, KINDS, TYPES = b"FOLDER\0", b"TITLE\0", b"KIND\0", b"TYPE\0"
+SAME_TYPES = {"jpeg": "jpg", "tiff": "tif", "heif": "heic", "htm": "html", "markdown": "md"}
 PAST = b"\xff"  # sorts after whatever starts with the bytes before it
 LONGEST = 200  # bytes of a text, after which a hash stands for the rest
 
@@ -67,6 +69,17 @@ def field_prefix(name: str) -> bytes:
 def folder_key(folder: str) -> bytes:
     """What the keys of a folder, and of those below it, start with."""
     return FOLDERS + _bytes(os.path.join(folder, ""))
+
+
+def kind_key(kind: str) -> bytes:
+    """Of "photo" or "document"."""
+    return KINDS + _bytes(kind)
+
+
+def type_key(extension: str) -> bytes:
+    """Of a type of file, with or without its dot."""
+    name = extension.strip().removeprefix(".").lower()
+    return TYPES + _bytes(SAME_TYPES.get(name, name)) + b"\0"
 
 
 def title_key(title: str) -> bytes:

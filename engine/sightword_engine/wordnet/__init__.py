@@ -61,6 +61,16 @@ class WordNet:
         """How often its lemmas were counted."""
         return sum(sum(self.base_forms(word, part).values()) for part in ENDINGS)
 
+    def words_like(self, word: str, letters: int) -> list[str]:
+        """The one-word lemmas with its first letter, and its length give or take some `letters`."""
+        query = """SELECT DISTINCT lemma FROM lemmas WHERE lemma BETWEEN ?1 AND ?1 || '{'
+            AND abs(length(lemma) - length(?2)) <= 0 + ?3 AND lemma NOT GLOB '*[^a-z]*'"""
+        return [lemma for (lemma,) in self._rows(query, word[0], word, str(letters))]
+
+    def has(self, word: str) -> bool:
+        """Whether it is a form of any lemma, even of a name."""
+        return any(self.base_forms(word, part) for part in ENDINGS)
+
     def senses(self, lemma: str) -> list[tuple[Synset, int]]:
         """A noun's senses in WordNet's order, and how often each was counted."""
         query = "SELECT synsets.*, count FROM senses JOIN synsets ON name = synset WHERE lemma = ? ORDER BY rank"

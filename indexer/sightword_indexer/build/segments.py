@@ -19,7 +19,7 @@ from sightword_engine.store.segments.segment import Predictions, Segment, id_ter
 from sightword_engine.store.segments.values import Values
 from sightword_engine.store.segments.vectors import Vectors
 from sightword_engine.text.analysis import words
-from sightword_engine.text.fields import field_keys, folder_key, title_key
+from sightword_engine.text.fields import field_keys, folder_key, kind_key, title_key, type_key
 from sightword_indexer.build.batch import Batch, Encoded
 from sightword_indexer.build.predictions import predict
 
@@ -94,10 +94,12 @@ def _spellings(records: list[Record]) -> Array:
 
 
 def _filter_keys(record: Record) -> Iterator[bytes]:
-    """A document lies in the folder of its file or, if it has none, in those of its pictures."""
+    """A document has the folder and type of its file or, if it has none, those of its pictures."""
     document = record.document
     paths = [record.file] if record.file else document.pictures
-    yield from (folder_key(os.path.dirname(path)) for path in paths if isinstance(path, str))
+    for path in (path for path in paths if isinstance(path, str)):
+        yield from (folder_key(os.path.dirname(path)), type_key(os.path.splitext(path)[1]))
+    yield kind_key("photo" if record.is_a_photo else "document")
     if document.title:
         yield title_key(document.title)
     for name, value in [("tags", document.tags), *document.fields.items()]:

@@ -34,8 +34,8 @@ def caption_of(record: Record, picture: int) -> str:
 
 
 def tag_label(tag: str) -> Label:
-    """C, C++ and C# are three tags."""
-    return Origin.TAG, " ".join(unit.word for unit in units(tag)) + tag[len(tag.rstrip("+#")) :]
+    """Case, accents and punctuation do not count."""
+    return Origin.TAG, " ".join(unit.word for unit in units(tag))
 
 
 def labels_of(record: Record, picture: int) -> dict[Label, str]:

@@ -13,6 +13,7 @@ from sightword_engine.models.vectors.whitening import Whitening
 from sightword_engine.models.visual.pictures import Pictures
 from sightword_engine.models.westerveld.lsi import Lsi
 from sightword_engine.text.analysis import ENGLISH, content_words, stems, term_keys
+from sightword_engine.text.codes import codes
 from sightword_query.clauses import Clause, QueryVector, Subject
 from sightword_query.request.taught import stop_words, taught_words, without, word_count
 
@@ -39,7 +40,9 @@ def text_clause(
     latent = _folded(words, languages, models.lsi) if models.lsi else None
     vectors = _plain(vector), _whitened(vector, models.passage_whitening), _plain(latent)
     length = max(1, word_count(without(text, tags), skipped) + len(tags))
-    return Clause("text", *vectors, words, taught, length, only_names, languages=languages)
+    return Clause(
+        "text", *vectors, words + codes(text)[:MAX_QUERY_TERMS], taught, length, only_names, languages=languages
+    )
 
 
 def with_vector(clause: Clause, vector: Array, models: Models) -> Clause:

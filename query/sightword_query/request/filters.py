@@ -15,10 +15,11 @@ from sightword_engine.store.segments.phrases import ANNOTATIONS, OWN_FIELDS
 from sightword_engine.store.segments.segment import Segment
 from sightword_engine.store.snapshot import Address, Part
 from sightword_engine.text.analysis import ENGLISH, stem, words
-from sightword_engine.text.fields import DATE, PAST, field_prefix, folder_key
+from sightword_engine.text.codes import code_term, codes
+from sightword_engine.text.fields import DATE, PAST, field_prefix, folder_key, kind_key, type_key
 from sightword_query.request import spans
 from sightword_query.request.columns import Column
-from sightword_query.request.options import KINDS, Options
+from sightword_query.request.options import CONTENTS, Options
 from sightword_query.request.query import Range, as_list
 
 Condition = Callable[[Segment], Array]  # whether each row meets it
@@ -31,12 +32,14 @@ def conditions(options: Options, parts: Sequence[Part]) -> list[Condition]:
     """What the filters among `options` ask of a document."""
     found = [has_value(name, value, parts) for name, value in options["where"].items()]
     found += [has_value("tags", tag, parts) for tag in options["tags"]]
-    found += [has_words([_words(phrase)], OWN_FIELDS) for phrase in options["phrases"]]
-    found += [has_words([_words(word)], [ANNOTATIONS]) for word in options["annotated"]]
+    found += [has_words([phrase], OWN_FIELDS) for phrase in options["phrases"]]
+    found += [has_words([word], [ANNOTATIONS]) for word in options["annotated"]]
     if options["folder"]:
         found.append(in_folders(as_list(options["folder"]), resolve=options["resolve_folders"]))
     if options["kind"]:
         found.append(of_kind(options["kind"]))
+    if options["type"]:
+        found.append(of_type(as_list(options["type"])))
     if options["since"] is not None or options["until"] is not None:
         found.append(has_value("date", Range(_a_date(options["since"]), _a_date(options["until"])), parts))
     return found
@@ -74,13 +77,15 @@ def has_value(name: str, wanted: Any, parts: Sequence[Part]) -> Condition:
     return any_of([_has_keys([(column.prefix + first, column.prefix + beyond) for first, beyond in keys]), *inner])
 
 
-def has_words(choices: list[list[str]], places: Sequence[str]) -> Condition:
-    """The words of some choice in a row, in any of their forms."""
+def has_words(texts: Sequence[str], places: Sequence[str]) -> Condition:
+    """The words of one of the texts in a row, in any of their forms; or the code that it is."""
+    choices = list(map(_words, texts))
+    whole = [[code_term(code)] for text in texts for code in codes(text) if words(code) == words(text)]
 
     def condition(segment: Segment) -> Array:
         languages = {ENGLISH, *segment.languages.keys.texts()}
         stemmed = {tuple(stem(word, language) for word in choice) for choice in choices for language in languages}
-        phrases = list(map(list, stemmed))
+        phrases = [*map(list, stemmed), *whole]
         return marked(segment, (rows for place in places for rows in segment.rows_with(phrases, place)))
 
     return condition
@@ -94,7 +99,14 @@ def in_folders(folders: Iterable[str | os.PathLike[str]], *, resolve: bool) -> C
 
 def of_kind(kind: str) -> Condition:
     """One of `KINDS`."""
-    return lambda segment: np.logical_or.reduce([segment.kinds == code for code in KINDS[kind]])
+    if kind in CONTENTS:
+        return lambda segment: np.logical_or.reduce([segment.kinds == code for code in CONTENTS[kind]])
+    return _has_keys([(key := kind_key(kind), key + PAST)])
+
+
+def of_type(types: Iterable[str]) -> Condition:
+    """A file that ends in one of these. An item may hold several, as in "pdf,md"."""
+    return _has_keys([(key, key + PAST) for item in types for key in map(type_key, str(item).split(","))])
 
 
 def marked(segment: Segment, runs: Iterable[Array]) -> Array:

@@ -12,7 +12,8 @@ from sightword_engine.errors import SightwordError
 from sightword_query.request.query import Query, as_list
 from sightword_query.signals import SIGNALS
 
-KINDS = {"picture": (1, 3), "text": (2, 3), "bare": (1,), "text-only": (2,), "both": (3,)}  # as `Segment.kinds`
+CONTENTS = {"picture": (1, 3), "text": (2, 3), "bare": (1,), "text-only": (2,), "both": (3,)}  # as `Segment.kinds`
+KINDS = ("photo", "document", *CONTENTS)  # whatever is not a photo is a document
 Parts = Query | str | Sequence[Query | str]
 Folder = str | os.PathLike[str]
 Day = str | int | date | None
@@ -46,6 +47,7 @@ class Ranking(TypedDict, total=False):
     folder: Annotated[Folder | Sequence[Folder], Option((), "Keep documents below this folder.", "--folder", "DIR")]
     resolve_folders: Annotated[bool, Option(True, "Follow the links in a folder's path, by looking at the disk.")]
     kind: Annotated[str | None, Option(None, "Keep one kind of document.", "--kind", "KIND", KINDS)]
+    type: Annotated[str | Sequence[str], Option((), "Keep files of this type, such as pdf or jpg.", "--type", "TYPE")]
     since: Annotated[Day, Option(None, "Keep documents dated from this year, month or day on.", "--since", "DATE")]
     until: Annotated[Day, Option(None, "Keep documents dated up to this year, month or day.", "--until", "DATE")]
     phrases: Annotated[Sequence[str], Option((), "Keep documents with these words in a row.", "--phrase", "TEXT")]
@@ -77,7 +79,7 @@ class Options(Paging, total=False):
 
 OPTIONS: dict[str, Option] = {name: hint.__metadata__[0] for name, hint in Options.__annotations__.items()}
 PAGING = [name for name in Paging.__annotations__ if name not in Ranking.__annotations__]
-FILTERS = ("where", "phrases", "annotated", "tags", "folder", "kind", "since", "until")
+FILTERS = ("where", "phrases", "annotated", "tags", "folder", "kind", "type", "since", "until")
 
 
 def completed(given: Mapping[str, Any]) -> Options:

@@ -1,17 +1,22 @@
 """The collection's words as they are spelled: wildcards, and did-you-mean."""
 
 import fnmatch
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sightword_engine import wordnet
+from sightword_engine.encoders.base import Encoder
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.snapshot import Part
-from sightword_engine.text.analysis import STOP_WORDS, fold, stems, term_key, units
+from sightword_engine.text import slips
+from sightword_engine.text.analysis import STOP_WORDS, Unit, fold, stems, term_key, units, words
+from sightword_engine.text.codes import codes
+from sightword_engine.text.languages import function_words
 
 MAX_EXPANSIONS = 2000
 MIN_LETTERS = 4
-TWO_SLIPS = 8  # letters, from which a word may have two
+SHORT = 6  # letters. So short a word is one slip from many, so a common word must also sound like it
 MAX_CORRECTED = 4  # words of a query. More unknown words than this are another language
 
 
@@ -24,39 +29,60 @@ def expansions(pattern: str, parts: Sequence[Part]) -> list[str]:
     return _commonest_first(found, parts)
 
 
-def corrected(text: str, parts: Sequence[Part]) -> str | None:
-    """The text with the collection's nearest word for each that neither it nor the dictionary has."""
-    lexicon = wordnet.compiled()
+def corrected(text: str, parts: Sequence[Part], encoder: Callable[[], Encoder]) -> str | None:
+    """The text with the likeliest word for each that neither the collection nor the dictionary has."""
+    lexicon, every = wordnet.compiled(), units(text)
+    skipped = STOP_WORDS.union(*map(words, codes(text)))
     unknown = [
         unit
-        for unit in units(text)
-        if len(unit.word) >= MIN_LETTERS and unit.word.isalpha() and unit.word not in STOP_WORDS
+        for unit in every
+        if len(unit.word) >= MIN_LETTERS and unit.word.isalpha() and unit.word not in skipped
         if not {text[unit.start - 1 : unit.start], text[unit.stop : unit.stop + 1]} & set("*?:")
-        if not _holders(unit.word, parts) and not (lexicon and lexicon.is_ordinary(unit.word))
+        if not _holders(unit.word, parts) and not (lexicon and lexicon.has(unit.word))
     ]
     if not 0 < len(unknown) <= MAX_CORRECTED:
         return None
-    spellings, result = _spellings(parts), text
+    spellings, result, is_english = _spellings(parts), text, not _is_foreign(every, lexicon)
     for unit in reversed(unknown):
-        if nearest := _nearest(unit.word, spellings, parts):
-            result = result[: unit.start] + nearest + result[unit.stop :]
+        costs = slips.costs(unit.word, spellings)
+        found = {word: costs[word] for word in _commonest_first(list(costs), parts)}
+        if lexicon and is_english and (typed := text[unit.start : unit.stop]).isascii():
+            found |= _common_words(typed, lexicon, getattr(encoder(), "word_rank", lambda _: math.inf))
+        if found:  # among equals, the collection's come first
+            result = result[: unit.start] + min(found, key=found.__getitem__) + result[unit.stop :]
     return None if result == text else result
 
 
-def _nearest(word: str, spellings: list[str], parts: Sequence[Part]) -> str | None:
-    from whoosh.support.levenshtein import damerau_levenshtein
+def _common_words(typed: str, lexicon: wordnet.WordNet, rank: Callable[[str], float]) -> dict[str, float]:
+    """Those that may have been meant, commonest first, with the cost of the slip.
 
-    letters, most = set(word), 1 + (len(word) >= TWO_SLIPS)
-    close = [one for one in spellings if abs(len(one) - len(word)) <= most and len(letters ^ set(one)) <= 2 * most]
-    for slips in range(1, most + 1):
-        if found := _commonest_first([one for one in close if damerau_levenshtein(word, one, slips) <= slips], parts):
-            return max(found, key=lambda one: sorted(one) == sorted(word))  # two letters swapped is the likeliest slip
-    return None
+    One that has a capital, or that the tokenizer knows, is a name, new or foreign, unless it lacks a silent letter.
+    """
+    lemmas = lexicon.words_like(word := fold(typed), 2)
+    costs = slips.costs(word, lemmas + [f"{lemma}s" for lemma in lemmas if word[-1] == "s" != lemma[-1]])
+    is_in_use, limit = rank(word) < math.inf or not typed.islower(), 1 + (len(word) > SHORT)
+    likely = [
+        one
+        for one, cost in costs.items()
+        if (cost == slips.UNHEARD and len(one) > len(word) if is_in_use else cost < limit and len(one) >= MIN_LETTERS)
+        if lexicon.is_ordinary(one) and (cost == slips.UNHEARD or lexicon.count(one) or rank(one) < math.inf)
+    ]
+    return {one: costs[one] for one in sorted(likely, key=lambda one: (rank(one), -lexicon.count(one)))}
 
 
-def _commonest_first(words: list[str], parts: Sequence[Part]) -> list[str]:
+def _is_foreign(query: list[Unit], lexicon: wordnet.WordNet | None) -> bool:
+    """Whether it has several words, and a function word of another language among them."""
+    from whoosh.lang.stopwords import stoplists
+
+    listed = {unit.word for unit in query for language in stoplists if unit.word in function_words(language)}
+    return len(query) > 1 and any(
+        len(word) < 3 or not (lexicon and lexicon.count(word)) for word in listed - STOP_WORDS
+    )
+
+
+def _commonest_first(spellings: list[str], parts: Sequence[Part]) -> list[str]:
     """Without those that only removed documents had."""
-    counts = {word: _holders(word, parts) for word in words}
+    counts = {word: _holders(word, parts) for word in spellings}
     return sorted(filter(counts.get, counts), key=lambda word: -counts[word])
 
 

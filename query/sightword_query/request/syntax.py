@@ -31,7 +31,7 @@ WILDCARD = r"\w\*|\*\w|\w\?+\w"  # a closing question mark is only punctuation
 ANY_SYNTAX = re.compile(rf"{PHRASE}|{MINUS}|\w:\S|{WILDCARD}|\b(AND|OR|NOT)\b")
 QUOTES = str.maketrans("\u201c\u201d\u201e", '"""')
 WORD_FIELDS = {"title": ["title"], "text": ["text"], "name": ["names"], "annotated": [ANNOTATIONS]}
-OTHER_FIELDS = ("tag", "tags", "kind", "folder")
+OTHER_FIELDS = ("tag", "tags", "kind", "type", "folder")
 COMPARISONS = {">=": "min", "<=": "max", ">": "above", "<": "below"}
 MAX_SYNTAX, MAX_NESTING = 256, 32  # pieces of syntax in a query, and brackets within brackets
 RANKED_EXPANSIONS = 8
@@ -169,9 +169,9 @@ class _Reader:
             return self._field("tags" if name == "tag" else name, text, is_pattern=is_pattern)
         if is_pattern:
             found = expansions(text, self._parts)
-            said, choices = found[:RANKED_EXPANSIONS], [[word] for word in found]
+            said, choices = found[:RANKED_EXPANSIONS], found
         elif words(text):
-            said, choices = [text], [words(text)]
+            said, choices = [text], [text]
         else:
             return None
         (self.parsed.avoided if negated else self.parsed.wanted).extend(said)
@@ -183,6 +183,8 @@ class _Reader:
             return filters.in_folders([text], resolve=self._resolve_folders)
         if self._is_own(name, "kind"):
             return filters.of_kind(text.lower())
+        if self._is_own(name, "type"):
+            return filters.of_type([text])
         if isinstance(value := typed_value(text), Range):
             with suppress(BoundError):
                 return filters.has_value(name, [value, text], self._parts)

@@ -61,7 +61,9 @@ class Pager:
         page.examples = [
             self.snapshot.record(one).document.id for one in own_pictures if not options["include_examples"]
         ]
-        page.suggest = partial(corrected, typed or "", self.snapshot.parts)
+        page.suggest = partial(
+            corrected, typed or "", self.snapshot.parts, partial(self.resources.encoder, single_threaded=False)
+        )
         if options["group"]:
             order = [*dict.fromkeys(hit.sense for hit in page if hit.sense), None]
             page.sort(key=lambda hit: order.index(hit.sense))

@@ -4,7 +4,7 @@ import { get, thumbnailOf } from "./api.js";
 import { $, el, fill, icon, lastName, picture } from "./dom.js";
 import { current, refine, without } from "./state.js";
 
-const KINDS = { "": "All", picture: "Pictures", text: "Text", bare: "Unlabelled" };
+const KINDS = { "": "All", photo: "Photos", document: "Documents", bare: "Unlabelled" };
 const form = $("filters").elements;
 let fields = {};
 let previews = [];
@@ -13,7 +13,7 @@ export function showFilters(state) {
   const choice = ([kind, name]) =>
     el("button", { "aria-pressed": kind === state.kind, onclick: () => refine({ kind }) }, name);
   fill($("kinds"), Object.entries(KINDS).map(choice));
-  for (const name of ["since", "until", "sort"]) form[name].value = state[name];
+  for (const name of ["type", "since", "until", "sort"]) form[name].value = state[name];
 
   previews.forEach(URL.revokeObjectURL);
   previews = state.pictures.map(URL.createObjectURL);
@@ -29,6 +29,7 @@ export function showFilters(state) {
     listed("like", marked("up")),
     listed("unlike", marked("down")),
     listed("where", label),
+    single("type", "type"),
     single("since", "from"),
     single("until", "to"),
     single("sort", "by"),
@@ -58,7 +59,8 @@ function apply(event) {
   const added = value ? [form.field.value + (/^[<>]/.test(value) ? "" : "=") + value] : [];
   form.value.value = "";
   const where = [...new Set([...current().where, ...added])];
-  refine({ where, since: form.since.value.trim(), until: form.until.value.trim(), sort: form.sort.value });
+  const typed = ["type", "since", "until"].map((name) => [name, form[name].value.trim()]);
+  refine({ where, ...Object.fromEntries(typed), sort: form.sort.value });
 }
 
 export function setUpFilters() {

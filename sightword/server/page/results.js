@@ -22,10 +22,10 @@ export function showResults(state) {
 }
 
 async function requestOf({ state, scored, offset }) {
-  const { q, kind, since, until, sense, where, like } = state;
+  const { q, kind, type, since, until, sense, where, like } = state;
   const image = await Promise.all(state.pictures.map(contentOf));
   const [sort, unlike] = scored ? [state.sort, state.unlike] : [state.sort || "-date", []];
-  const given = Object.entries({ q, kind, since, until, sense, sort }).filter(([, value]) => value);
+  const given = Object.entries({ q, kind, type, since, until, sense, sort }).filter(([, value]) => value);
   const manner = { syntax: true, fold: true, cutoff: !state.weak, suggest: !offset };
   return { ...Object.fromEntries(given), image, where, like, unlike, ...manner, top: PAGE, offset };
 }

@@ -11,7 +11,7 @@ import numpy as np
 from sightword_engine.arrays import Array, starts_of
 from sightword_engine.store.packing import Blobs
 from sightword_engine.store.segments.postings import Postings, row_type
-from sightword_engine.text.fields import FOLDERS, PAST, TITLES
+from sightword_engine.text.fields import PAST, RESERVED
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Values:
         while at < len(self.keys):
             prefix = self.keys.blob(at).partition(b"\0")[0] + b"\0"
             at = max(self.starting(prefix).stop, at + 1)
-            if prefix not in (FOLDERS, TITLES):
+            if prefix not in RESERVED:
                 yield prefix
 
     def rows_at(self, positions: range) -> Array:
