@@ -56,3 +56,8 @@ def test_the_syntax_works_in_each_language(texts, query, expected):
 def test_function_words_are_those_of_the_query(texts):
     assert texts.explain(texts.search("wer hat das Haus gekauft", only="lexical")[0]).words == ["haus", "gekauft"]
     assert texts.explain(texts.search("man with hat", only="lexical")[0]).words == ["man", "hat"]
+
+
+def test_did_you_mean_in_each_language(texts):
+    meant = {"gekauff": "gekauft", "сломолась": "сломалась", "Gebühren": None, "машины": None}
+    assert {typed: texts.search(typed, only="lexical").suggestion for typed in meant} == meant

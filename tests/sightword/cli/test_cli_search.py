@@ -32,7 +32,7 @@ def test_parts_filters_and_syntax(sample):
 
 def test_an_absent_thing_is_said_to_be_absent(sample):
     result = sightword("search", "girafe", "espreso", "--kind", "bare", "--not", "coffee", "--index", sample.path)
-    assert "Did you mean: girafe espresso" in result.stderr
+    assert "Did you mean: giraffe espresso" in result.stderr
     result = sightword("search", "a giraffe", "--index", sample.path)
     assert (result.stdout, "Nothing matches well" in result.stderr) == ("", True)
 
