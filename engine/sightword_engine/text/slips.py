@@ -21,7 +21,7 @@ def costs(typed: str, words: Iterable[str]) -> dict[str, float]:
         if _as_heard(word) == heard:
             found[word] = UNHEARD
         elif len(letters ^ set(word)) <= 2 * most and (edits := damerau_levenshtein(typed, word, most)) <= most:
-            sounds_alike = bool(sound) and double_metaphone(word)[0] == sound
+            sounds_alike = word[-1] == typed[-1] and double_metaphone(word)[0] == sound != ""  # it hears no last vowel
             found[word] = edits - (0.6 if sorted(word) == sorted(typed) else 0.5 * sounds_alike)
     return found
 

@@ -90,6 +90,18 @@ def test_senses_filters_and_the_url(page):
     expect(card(page, "echolocation")).to_be_visible()
 
 
+def test_kinds_and_types(page):
+    search(page, "bat")
+    page.get_by_role("button", name="Photos").click()
+    expect(card(page, "echolocation")).to_have_count(0)
+    expect(card(page, "cave-dweller")).to_be_visible()
+    page.get_by_role("button", name="Filters").click()
+    page.fill("[name=type]", "pdf")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(r"\?q=bat&kind=photo&type=pdf$"))
+    expect(page.locator(".card")).to_have_count(0)
+
+
 def test_nothing_matches_well_and_did_you_mean(page):
     search(page, "a giraffe")
     expect(page.locator("#notice")).to_contain_text("Nothing matches well")
