@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 TWO_SLIPS = 8  # letters, from which a word may have two
 UNHEARD = 0.25  # the cost of spelling a word as it sounds
+VOWELS = "aeiouy"
 SILENT = re.compile(r"(.)(?=\1)|e+$")
 
 
@@ -21,7 +22,8 @@ def costs(typed: str, words: Iterable[str]) -> dict[str, float]:
         if _as_heard(word) == heard:
             found[word] = UNHEARD
         elif len(letters ^ set(word)) <= 2 * most and (edits := damerau_levenshtein(typed, word, most)) <= most:
-            sounds_alike = word[-1] == typed[-1] and double_metaphone(word)[0] == sound != ""  # it hears no last vowel
+            ends_alike = (word[-1] in VOWELS) == (typed[-1] in VOWELS)  # which Metaphone does not hear
+            sounds_alike = ends_alike and double_metaphone(word)[0] == sound != ""
             found[word] = edits - (0.6 if sorted(word) == sorted(typed) else 0.5 * sounds_alike)
     return found
 
