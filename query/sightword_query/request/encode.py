@@ -13,6 +13,7 @@ from sightword_engine.models.vectors.whitening import Whitening
 from sightword_engine.models.visual.pictures import Pictures
 from sightword_engine.models.westerveld.lsi import Lsi
 from sightword_engine.text.analysis import ENGLISH, content_words, stems, term_keys
+from sightword_engine.text.codes import codes
 from sightword_query.clauses import Clause, QueryVector, Subject
 from sightword_query.request.encoders import QueryEncoders
 from sightword_query.request.taught import stop_words, taught_words, without, word_count
@@ -37,6 +38,7 @@ def text_clause(text: str, encoders: QueryEncoders, models: Models, languages: S
     latent = _folded(words, languages, models.lsi) if models.lsi else None
     vectors = _plain(vector), _whitened(passage, models.passage_whitening), _plain(latent)
     length = max(1, word_count(without(text, tags), skipped) + len(tags))
+    words += codes(text)[:MAX_QUERY_TERMS]
     return Clause("text", *vectors, words, taught, length, only_names, passage=_plain(passage), languages=languages)
 
 
