@@ -22,6 +22,7 @@ from sightword_engine.store.migrations import migrate
 from sightword_engine.store.previews import Previews
 from sightword_engine.store.records import Record
 from sightword_engine.store.sources import ADDED, Source
+from sightword_engine.store.stamps import file_stamp
 from sightword_engine.system.parallel import in_parallel
 from sightword_engine.system.reporting import Reporter
 from sightword_indexer.build.publishing import Publisher
@@ -87,17 +88,19 @@ class Writer:
 
     def remove(self, ids: Iterable[str]) -> int:
         """Remove documents for good, and count those that there were."""
-        count, current = 0, self.publisher.current()
-        for id in ids:
+        count, current, removals = 0, self.publisher.current(), []
+        for id in map(self._standing_alone, ids):
             record = self.catalog.get(id)
-            count += removing.remove(self.catalog, id)
+            count += record is not None
+            removals.append(removing.remove(self.catalog, id))
             for number, row in current.holding(record.digests[0]) if record and record.document.image == id else ():
                 removing.take_from_page(self.catalog, current.parts[number].segment.ids.text(row), id)
+        removing.keep_copies(filter(None, removals), self.catalog)
         return self._publish_quickly(count)
 
     def tag(self, ids: Iterable[str], name: str) -> int:
         """Tag documents, and count those that did not have the tag."""
-        return self._publish_quickly(tagging.give(self.catalog, ids, name))
+        return self._publish_quickly(tagging.give(self.catalog, map(self._standing_alone, ids), name))
 
     def untag(self, ids: Iterable[str] | None, name: str) -> int:
         """Take a tag from some documents or from all, and count those that had it."""
@@ -153,6 +156,17 @@ class Writer:
                 f"The id '{id}' of {source} already belongs to {origin[0]}. "
                 "Give it another id, remove that document first, or use another index."
             )
+
+    def _standing_alone(self, id: str) -> str:
+        """Make a picture that is indexed only within a page a document of its own. The next sync reads its words."""
+        catalog = self.catalog
+        if not catalog.origin(id) and (page := catalog.page_showing(id)) and (shown := catalog.get(page)):
+            source = relocating.place_in(Source("file", id), catalog)[0]
+            name, digest = id.removeprefix(source.root), shown.digests[shown.document.pictures.index(id)]
+            record = Record(Document(id, id), [digest], source.top + os.path.splitext(name)[0])
+            catalog.put_source(source, catalog.options(source), catalog.state(source))
+            catalog.put(source, name, f"{file_stamp(id)} unread", record)
+        return id
 
     def _source_named(self, path: str | os.PathLike[str]) -> tuple[Source, str]:
         """A source of this index, which need not exist any more; or a part that was synced by itself."""

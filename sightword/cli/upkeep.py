@@ -89,6 +89,8 @@ def status(as_json: AsJson = False, folder: IndexFolder = None) -> None:
             for source, count in state.sources.items()
         ),
         *(f"Excluded   {place}: {', '.join(globs)}" for place, globs in state.excluded.items()),
+        *(f"Excluded   {path}, as '{glob}' before it moved" for path, glob in state.moved_excludes.items()),
+        *(f"Excluded   {path}, which cannot be found now" for path in state.lost_excludes),
         *(f"Link       {link} -> {target}" for link, target in state.links.items()),
         *(f"Removed    {id}" for id in state.removed),
         *(f"Removed    {id}, which cannot be found now" for id in state.lost_removals),
@@ -121,8 +123,9 @@ def remove(
 def full_id(opened: Index, name: str) -> str:
     """A file may be named by any path to it."""
     id = opened.id_of(name)
-    if opened.get(id) or id in opened.status().removed:
-        return id
+    with opened.resources.catalog() as catalog:
+        if catalog.origin(id) or catalog.page_showing(id) or id in opened.status().removed:
+            return id
     raise SightwordError(f"There is no document '{name}', so nothing was changed. `search` shows ids.")
 
 

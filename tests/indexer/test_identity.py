@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import tracemalloc
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,9 @@ from PIL import Image
 
 from conftest import drawing, fill, ids, json_lines, names, sightword, write_rows
 from sightword import Document, Index, SightwordError
+from sightword_engine.io.pictures import PictureData
+from sightword_engine.store.catalog import Catalog
+from sightword_engine.store.marks import Identity
 from sightword_indexer.train import labels
 
 NOTE = "Tea is brewed from leaves in hot water, and is best drunk slowly from a warm cup beside an open window."
@@ -252,3 +257,196 @@ def test_a_drive_without_inodes_loses_no_folder(quick, tmp_path, monkeypatch):
     (folder / "a/loop").symlink_to(folder)
     monkeypatch.setattr(os, "stat", without_inode)
     assert (Path(folder).stat().st_ino, quick.sync(folder).added) == (0, 2)
+
+
+@pytest.fixture
+def papers(tmp_path):
+    return fill(tmp_path / "P", {"a.txt": NOTE, "c.txt": "cc", "s/b.txt": "b", "s/tax1.txt": "secret"})
+
+
+@pytest.mark.parametrize("named, glob", [("s", "tax*"), ("", "/s/tax*"), ("", "s/tax*")])
+@pytest.mark.parametrize(
+    "moves", [["P/s P/t"], ["P/s Q/t"], ["P Q/P"], ["P N/P"], ["P N", "N/s N/t"], ["P Q/P", "Q/P/s Q/t"]], ids=str
+)
+def test_excludes_follow_the_folder_that_they_were_given_for(quick, papers, tmp_path, named, glob, moves):
+    quick.sync(papers / named, exclude=glob)
+    quick.sync(papers)
+    quick.sync(fill(tmp_path / "Q", {"q.txt": "q"}))
+    quick.tag(str(papers / "s/b.txt"), "Bella")
+    for move in moves:
+        os.renames(*(tmp_path / name for name in move.split()))
+    sources = [tmp_path / name for name in "PQN" if (tmp_path / name).exists()]
+    assert sum(len(quick.sync(source).notes) for source in sources)
+    assert (held(quick), quick.status().missing) == (["a.txt", "b.txt", "c.txt", "q.txt"], [])
+    assert tagged(quick) == [str(next(tmp_path.rglob("b.txt")))]
+    assert not any(quick.sync(source).notes for source in sources)
+
+
+@pytest.mark.parametrize("place, copy", [("All/bk", shutil.copy2), ("All", shutil.copy)])
+def test_a_likeness_of_a_vanished_source_takes_only_its_options(quick, papers, tmp_path, place, copy):
+    quick.sync(papers, exclude="/s/tax*")
+    quick.tag(str(papers / "a.txt"), "Bella")
+    new = shutil.copytree(papers, tmp_path / place, copy_function=copy)
+    papers.rename(tmp_path / "unplugged")
+    (note,) = quick.sync(tmp_path / "All").notes
+    assert (note.endswith(f"sightword move {papers} {new}"), tagged(quick)) == (True, [str(papers / "a.txt")])
+    quick.move_source(papers, new)
+    assert (quick.sync(tmp_path / "All").notes, held(quick)) == ([], ["a.txt", "b.txt", "c.txt"])
+    assert (tagged(quick), quick.status().sources) == ([str(new / "a.txt")], {str(tmp_path / "All"): 3})
+
+
+def test_a_source_that_was_moved_with_its_dates_is_followed(quick, papers, tmp_path):
+    quick.sync(papers, exclude="tax*")
+    new = shutil.copytree(papers, tmp_path / "N")
+    shutil.rmtree(papers)
+    assert (quick.sync(new).added, quick.status().sources) == (0, {str(new): 3})
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_the_excludes_of_a_removed_source_still_hold(quick, papers, tmp_path, is_moved):
+    quick.sync(papers, exclude="/s/tax*")
+    quick.remove_source(papers)
+    assert quick.sync(papers.rename(tmp_path / "Q") if is_moved else papers / "s").notes
+    assert {"b.txt", "tax1.txt"} & set(held(quick)) == {"b.txt"}
+
+
+def test_a_source_within_an_excluded_folder_is_named_once(quick, papers):
+    quick.sync(papers / "s")
+    assert f"remove --source {papers / 's'}" in quick.sync(papers, exclude="s").notes[0]
+    assert quick.sync(papers).notes == []
+
+
+def test_a_link_into_another_source_is_named_once(quick, papers, tmp_path):
+    quick.sync(papers, exclude="s")
+    (other := fill(tmp_path / "Q", {"q.txt": "q"})).joinpath("link").symlink_to(papers / "s")
+    assert [len(quick.sync(other).notes) for _ in range(2)] == [1, 0]
+
+
+def test_marks_follow_a_file_that_had_changed_since_the_sync(quick, papers):
+    quick.sync(papers)
+    os.utime(papers / "c.txt", (1, 1))
+    (papers / "a.txt").write_text(f"{NOTE} Or iced.")
+    quick.remove(str(papers / "c.txt"))
+    quick.tag(str(papers / "a.txt"), "Bella")
+    for old, new in ("a.txt", "y.txt"), ("c.txt", "z.txt"):
+        (papers / old).rename(papers / new)
+    assert (quick.sync(papers).left_out, tagged(quick)) == (1, [str(papers / "y.txt")])
+
+
+def test_an_excluded_file_is_followed_or_said_to_be_lost(quick, papers):
+    quick.sync(papers, exclude="tax1.txt")
+    (moved := (papers / "s/tax1.txt").rename(papers / "2024.txt")).write_text("secret, and more")
+    assert (quick.sync(papers).added, quick.status().moved_excludes) == (0, {str(moved): "tax1.txt"})
+    moved.rename(papers / "2025.txt").write_text("all new")
+    assert [len(quick.sync(papers).notes) for _ in range(2)] == [1, 0]
+    assert f"Excluded   {moved}, which cannot be found" in sightword("status", "--index", quick.path).stdout
+
+
+def test_another_folder_may_take_the_name_of_one_that_stayed_out(quick, papers):
+    quick.sync(papers, exclude="s")
+    moved = (papers / "s").rename(papers / "2021")
+    quick.sync(papers)
+    shutil.rmtree(moved)
+    assert quick.sync(fill(papers, {"2021/new.txt": "new"})).added == 1
+
+
+def test_an_empty_exclude_frees_parts_and_what_has_moved_in(quick, papers, tmp_path):
+    quick.sync(other := fill(tmp_path / "Q", {"q.txt": "q", "private/p.txt": "secret"}), exclude="private")
+    quick.sync(papers / "s", exclude="tax*")
+    quick.sync(papers)
+    (other / "private").rename(papers / "p")
+    assert [len(quick.sync(papers).notes) for _ in range(2)] == [1, 0]
+    assert (quick.sync(papers, exclude="").added, quick.sync(papers).removed) == (2, 0)
+
+
+def test_a_page_of_another_source_does_not_bring_a_removed_picture_back(index, photos):
+    index.sync(photos / "0.png")
+    index.remove(str(photos / "0.png"))
+    index.sync(page := fill(photos, {"page.md": "Sailing ![](0.png)"}) / "page.md")
+    assert index.get(str(page)).pictures == []
+
+
+def test_a_removal_of_an_earlier_release_follows_to_another_source(quick, papers, tmp_path):
+    quick.sync(papers)
+    quick.remove(str(papers / "c.txt"))
+    with closing(Catalog(quick.path)) as catalog:  # as it is migrated
+        (mark,) = catalog.marks.all()
+        catalog.marks.delete(mark)
+        catalog.marks.put(mark._replace(identity=Identity(stamp=mark.identity.stamp)))
+        catalog.commit()
+    os.renames(papers / "c.txt", tmp_path / "Q/c.txt")
+    assert quick.sync(tmp_path / "Q").left_out == 1
+
+
+def test_a_removed_row_stays_out_after_its_id_was_used_again(quick, tmp_path):
+    quick.sync(manifest := write_rows(tmp_path / "m.jsonl", [{"id": id, "text": id} for id in "ab"]))
+    quick.remove("b")
+    quick.add(Document("b", text="mine"))
+    assert (quick.remove("b"), quick.sync(manifest).left_out) == (1, 1)
+
+
+def test_the_tags_of_a_removed_source_wait_for_it_and_not_for_a_copy(quick, papers, tmp_path):
+    quick.sync(papers)
+    quick.tag(str(papers / "a.txt"), "Bella")
+    quick.remove_source(papers)
+    for source in (fill(tmp_path / "Q", {"copy.txt": NOTE}), papers):
+        quick.sync(source)
+    assert tagged(quick) == [str(papers / "a.txt")]
+
+
+@pytest.mark.parametrize("learns", [False, True])
+def test_a_removed_part_keeps_what_was_said_of_it_until_learn(quick, papers, learns):
+    quick.sync(papers)
+    quick.sync(papers / "s", exclude="tax*")
+    quick.tag(str(papers / "s/b.txt"), "Bella")
+    quick.remove_source(papers / "s")
+    if learns:
+        quick.learn()
+    assert (quick.sync(papers / "s").added, len(quick.export_tags())) == ((2, 0) if learns else (1, 1))
+    assert (list(quick.status().sources), quick.status().waiting) == ([str(papers)], {})
+
+
+def test_tags_that_were_imported_before_a_sync_go_by_path_too(quick, papers):
+    quick.add(Document("other", text="boat"))
+    quick.import_tags([{"id": "/far/P/s/b.txt", "tags": ["Bella"], "content": "0" * 32, "size": 99}])
+    quick.sync(fill(papers, {"t/b.txt": "another"}))
+    assert tagged(quick) == [str(papers / "s/b.txt")]
+
+
+def test_files_of_one_size_are_read_once_however_many_marks_there_are(quick, tmp_path, monkeypatch):
+    quick.sync(folder := fill(tmp_path / "D", {f"{n}.txt": f"note {n}" for n in range(10, 50)}))
+    quick.tag(lost := [folder / f"{n}.txt" for n in range(10, 20)], "Bella")
+    for path in lost:
+        path.unlink()
+    read, digest = [], PictureData.digest
+    monkeypatch.setattr(PictureData, "digest", lambda data: read.append(data) or digest(data))
+    export = quick.export_tags()
+    for step in (
+        lambda: quick.sync(folder),
+        lambda: quick.import_tags(export),
+        lambda: quick.remove([folder / f"{n}.txt" for n in range(20, 30)]),
+    ):
+        read.clear()
+        step()
+        assert 0 < len(read) <= 40
+
+
+def test_identical_files_are_not_compared_pair_by_pair(quick, tmp_path):
+    quick.sync(folder := fill(tmp_path / "D", {f"a/{n}.txt": "same" for n in range(300)}))
+    quick.remove(str(folder / "a/7.txt"))
+    (folder / "a").rename(folder / "b")
+    tracemalloc.start()
+    quick.sync(folder)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (quick.status().removed, peak < 8e6) == ([str(folder / "b/7.txt")], True), peak
+
+
+@pytest.mark.parametrize("named", ["", "page.md"])
+def test_a_picture_within_a_page_can_be_removed_or_tagged(index, photos, named):
+    index.sync(fill(photos, {"page.md": "Sailing ![](0.png) ![](sub/1.png)"}) / named)
+    sightword("remove", photos / "0.png", "--index", index.path)
+    index.tag(index.id_of(picture := str(photos / "sub/1.png")), "Bella")
+    for _ in range(2):
+        assert (tagged(index), index.get(str(photos / "page.md")).pictures) == ([picture], [picture])
+        assert index.sync(photos / named).notes == []

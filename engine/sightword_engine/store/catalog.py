@@ -136,6 +136,13 @@ class Catalog:
         """The documents whose file has this size."""
         return [from_column(id) for (id,) in self._execute("SELECT id FROM documents WHERE size = ?", [size])]
 
+    def page_showing(self, picture: str) -> str | None:
+        """A page that has the picture at this path."""
+        name = to_column(json.dumps(os.path.basename(picture), ensure_ascii=False)[1:])
+        rows = self._execute(f"{RECORDS} WHERE instr(body, ?)", [name]) if os.path.isfile(picture) else []
+        records = (_record(*row) for row in rows)
+        return next((record.file for record in records if record.file and picture in record.document.pictures), None)
+
     def revisions(self) -> Array:
         """The revision of every document, ascending."""
         return self._numbers("SELECT revision FROM documents ORDER BY revision")

@@ -42,6 +42,8 @@ class Status:
     bytes: int
     missing: list[str]  # sources that are not there now. Their documents are kept
     excluded: dict[str, list[str]]  # the globs of each source, and of each part that has its own
+    moved_excludes: dict[str, str]  # files and folders that stay out under a new name, each with its glob
+    lost_excludes: list[str]  # those that were excluded by name, and cannot be found
     links: dict[str, str]  # that lead out of a source, and are followed: where to
     removed: list[str]  # files and rows that are left out
     lost_removals: list[str]  # removed ones that cannot be found. A copy of one stays out

@@ -53,14 +53,42 @@ class SourceOptions:
         return options
 
     def given(self, options: Mapping[str, Any], part: str = "") -> "SourceOptions":
-        """With new ones for a part, or for the whole. They overrule those of the parts within, but for `exclude`."""
+        """With new ones for a part, or for the whole. They overrule those of the parts within.
+
+        Of the lists of excludes, only an empty one does.
+        """
+        overruled = {key for key in options if key != "exclude" or not any(options[key])}
         parts = {
-            name: {key: own[key] for key in own if key == "exclude" or not (key in options and lies_in(name, part))}
+            name: {key: own[key] for key in own if not (key in overruled and lies_in(name, part))}
             for name, own in self.parts.items()
         }
         if part:
             return replace(self, parts=parts | {part: {**parts.get(part, {}), **options}})
         return replace(self, **options, parts=parts)
+
+    def within(self, folder: str) -> "SourceOptions":
+        """Those that hold in a folder, as a source in its place would have them."""
+        exclude = []
+        for part in (part for part in self.globs if lies_in(folder, part)):
+            way = folder.removeprefix(part).replace(os.sep, "/")
+            for glob in filter(None, self.globs[part]):
+                path = glob.replace("\\", "/").removeprefix("./").lstrip("/")
+                exclude += [glob] * (not way or not glob.startswith("/"))
+                exclude += [f"/{path[len(way) :]}"] if way and path.lower().startswith(way.lower()) else []
+        inner = {name.removeprefix(folder): own for name, own in self.parts.items() if lies_in(name, folder)}
+        inner.pop("", None)
+        return replace(self.at(folder), exclude=list(dict.fromkeys(exclude)), parts=inner)
+
+    def joined(self, other: "SourceOptions", folder: str) -> "SourceOptions":
+        """With those of a source that is now a folder of this one. No exclude of either is lost."""
+        options = self
+        for part in ["", *other.parts]:
+            own, theirs = options.within(folder + part), other.within(part)
+            new = {key: getattr(theirs, key) for key in ("columns", "ocr") if getattr(theirs, key)}
+            if more := [glob for glob in other.globs[part] if glob and glob not in own.exclude]:
+                new["exclude"] = [*options.globs.get(folder + part, ()), *more]
+            options = options.given(new, folder + part)
+        return options
 
     @property
     def globs(self) -> dict[str, Sequence[str]]:
@@ -73,9 +101,11 @@ class Excluded:
     """A file or a folder that was excluded by its very name, and that stays out when it is renamed."""
 
     glob: str
-    name: str  # within the source; empty while it is nowhere to be seen
+    name: str  # within the source
     inode: int
-    signs: list[str]  # the fingerprints of itself and of a few files in it, since inodes are used again
+    signs: list[str]  # see `signs_of`
+    has_moved: bool = False  # so that the glob no longer fits it
+    is_lost: bool = False  # then `name` is where it was last seen
 
 
 @dataclass
@@ -83,6 +113,8 @@ class SourceState:
     """What its last sync saw."""
 
     inode: str = ""
+    folders: dict[str, list[str]] = field(default_factory=dict)  # that options depend on: the inode, then the signs
+    said: list[str] = field(default_factory=list)  # the hints that are given only once
     links: dict[str, str] = field(default_factory=dict)  # that lead out of it: where to, by name
     excluded: list[Excluded] = field(default_factory=list)
 

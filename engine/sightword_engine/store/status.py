@@ -15,6 +15,8 @@ def status_of(folder: Path, catalog: Catalog, current: Snapshot) -> Status:
     """What it holds, and what it leaves out."""
     kinds = sum((np.bincount(part.segment.kinds[part.live], minlength=4) for part in current.parts), np.zeros(4, int))
     sources, removals = catalog.known_sources(), catalog.marks.of_kind(Kind.REMOVED)
+    named = [(source.root + one.name, one) for source in sources for one in catalog.state(source).excluded]
+    found = {one.inode for _, one in named if not one.is_lost}
     return Status(
         path=str(folder),
         documents=len(catalog),
@@ -32,6 +34,8 @@ def status_of(folder: Path, catalog: Catalog, current: Snapshot) -> Status:
             for part, globs in catalog.options(source).globs.items()
             if any(globs)
         },
+        moved_excludes={path: one.glob for path, one in named if one.has_moved and not one.is_lost},
+        lost_excludes=[path for path, one in named if one.inode not in found and not os.path.lexists(path)],
         links={source.root + name: to for source in sources for name, to in catalog.state(source).links.items()},
         removed=[mark.id for mark in removals if not mark.waiting],
         lost_removals=[mark.id for mark in removals if mark.waiting],

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from sightword_engine.errors import SightwordError, UnreadableError
@@ -11,7 +12,7 @@ from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.marks import Identity, Kind, Mark
 from sightword_engine.store.sources import Source
 from sightword_engine.store.stamps import file_size
-from sightword_indexer.marks.items import Item, indexed_copies, paired
+from sightword_indexer.marks.items import Copies, Item, paired, steps_of
 from sightword_indexer.marks.tagging import attach, checked_name, spellings
 from sightword_indexer.validation import read_tags
 
@@ -40,10 +41,10 @@ def import_tags(catalog: Catalog, rows: Rows) -> None:
     """Give each row's tags to the document with its content, or else with its path. The others wait."""
     known, sources, taken = spellings(catalog), catalog.known_sources(), dict[str, str]()
     marks = [mark._replace(tag=known.setdefault(mark.tag.casefold(), mark.tag)) for mark in _marks(rows)]
-    copies = {identity: indexed_copies(identity, catalog) for identity in {mark.identity for mark in marks}}
-    found = paired(marks, lambda mark: copies[mark.identity], taken)
+    copies = Copies.indexed(catalog)
+    found = paired(marks, lambda mark: copies.of(mark.identity), taken)
     for mark in marks:
-        if item := found.get(mark) or next(iter([*copies[mark.identity], *_namesakes(mark, sources, catalog)]), None):
+        if item := found.get(mark) or next(chain(copies.of(mark.identity), _namesakes(mark, sources, catalog)), None):
             attach(catalog, item, mark.tag)
         else:
             catalog.marks.put(mark._replace(waiting=True))
@@ -72,7 +73,7 @@ def _namesakes(mark: Mark, sources: Iterable[Source], catalog: Catalog) -> Itera
     """
     if (item := Item.indexed(mark.id, catalog)) and not (mark.waiting and item.is_file and mark.identity.content):
         yield item
-    steps = [] if mark.waiting else re.split(r"[\\/]", mark.id)
+    steps = [] if mark.waiting else steps_of(mark.id)
     for start in range(len(steps)):
         for source in sources:
             item = Item.indexed(os.path.join(source.root, *steps[start:]), catalog)

@@ -1,10 +1,11 @@
 """The files and rows that marks are about."""
 
 import os
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import takewhile
 
 from sightword_engine.documents import Document
 from sightword_engine.errors import UnreadableError, blamed_on
@@ -18,6 +19,8 @@ from sightword_engine.store.sources import ADDED, Source
 from sightword_engine.store.stamps import file_size, file_stamp, fingerprint, first_file, inode
 from sightword_engine.text.passages import full_text
 from sightword_indexer.sources.listing import Entry
+
+Trait = tuple[int, int, str]  # its rank, in two numbers, and its value
 
 
 class Item:
@@ -51,8 +54,8 @@ class Item:
 
     @cached_property
     def inode(self) -> str:
-        """Of its file."""
-        return inode(self.id) if self.is_there else ""
+        """Of the file in its place, which may have been edited since."""
+        return inode(self.id) if self.is_file else ""
 
     @cached_property
     def content(self) -> str:
@@ -62,7 +65,8 @@ class Item:
             pictures = [os.path.basename(one) if isinstance(one, str) else one for one in document.pictures]
             return text_digest(repr((document.title, document.text, pictures, document.fields)))
         with suppress(UnreadableError):
-            return self._digest or (PictureData(self.id).digest() if self.is_there else "")
+            has_its_size = file_size(file_stamp(self.id)) == file_size(self.stamp)
+            return self._digest or (PictureData(self.id).digest() if has_its_size else "")
         return ""
 
     @cached_property
@@ -79,32 +83,68 @@ class Item:
         identity = Identity(self.content, self.stamp, self.inode, self.sketch)
         return Mark(self.id, kind, tag, self.source.location, False, identity)
 
-    def is_copy_of(self, identity: Identity) -> bool:
-        """Whether it has that content. A file of another size is not read."""
-        if not identity.content:
-            return bool(self.stamp) and fingerprint(self.stamp) == fingerprint(identity.stamp)
-        size = file_size(identity.stamp)
-        return (size is None or size == file_size(self.stamp)) and self.content == identity.content
 
-    def nearness(self, mark: Mark) -> tuple[bool, bool, int]:
-        """Orders copies by how likely each is to be the very one that had the mark."""
-        ending = list(takewhile(bool, map(str.__eq__, reversed(self.id), reversed(mark.id))))
-        return self.id == mark.id, bool(self.inode) and self.inode == mark.identity.inode, len(ending)
+class Copies:
+    """Finds items by their content. Only those of a size that is asked for are read, and only once."""
+
+    def __init__(self, of_size: Callable[[int | None], Sequence[Item]]) -> None:
+        self._of_size = of_size
+        self._groups: dict[tuple[int | None, bool], dict[str, list[Item]]] = {}
+
+    @classmethod
+    def indexed(cls, catalog: Catalog) -> "Copies":
+        """Among the indexed files."""
+
+        def of_size(size: int | None) -> list[Item]:
+            return [item for id in catalog.ids_of_size(size) if (item := Item.indexed(id, catalog)) and item.is_file]
+
+        return cls(of_size)
+
+    def of(self, identity: Identity) -> Sequence[Item]:
+        """Those with that content; if it is not known, those with that fingerprint."""
+        size, by_content = key = file_size(identity.stamp), bool(identity.content)
+        if not (by_content or identity.stamp):
+            return ()
+        if key not in self._groups:
+            self._groups[key] = defaultdict(list)
+            for item in self._of_size(size):
+                self._groups[key][item.content if by_content else fingerprint(item.stamp)].append(item)
+        return self._groups[key].get(identity.content or fingerprint(identity.stamp), ())
 
 
-def indexed_copies(identity: Identity, catalog: Catalog) -> list[Item]:
-    """The indexed files that have this content."""
-    items = (Item.indexed(id, catalog) for id in catalog.ids_of_size(file_size(identity.stamp)))
-    return [item for item in items if item and item.is_file and item.is_copy_of(identity)]
+def paired(marks: list[Mark], candidates: Callable[[Mark], Sequence[Item]], taken: dict[str, str]) -> dict[Mark, Item]:
+    """Each mark with the nearest of its candidates. An item gets the marks of one id alone, which `taken` notes.
+
+    Marks with the same content share one list of candidates, so each list is gone through only once.
+    """
+    lists = {mark: candidates(mark) for mark in marks}
+    with_trait = defaultdict[tuple[int, Trait], list[Item]](list)
+    for key, items in {id(items): items for items in lists.values()}.items():
+        for item in reversed(items):
+            for trait in _traits(item.id, item.inode):
+                with_trait[key, trait].append(item)
+    wishes = [(trait, mark) for mark in marks if lists[mark] for trait in _traits(mark.id, mark.identity.inode)]
+    found: dict[tuple[str, int], Item] = {}
+    for trait, mark in sorted(wishes, key=lambda wish: (wish[0][:2], wish[1].kind == Kind.REMOVED), reverse=True):
+        left = with_trait[key := id(lists[mark]), trait]
+        while left and (mark.id, key) not in found:
+            if taken.setdefault((item := left.pop()).id, mark.id) == mark.id:
+                found[mark.id, key] = item
+    return {mark: found[own] for mark in marks if (own := (mark.id, id(lists[mark]))) in found}
 
 
-def paired(marks: list[Mark], candidates: Callable[[Mark], list[Item]], taken: dict[str, str]) -> dict[Mark, Item]:
-    """Each mark with the nearest of its candidates. An item gets the marks of one id alone, which `taken` notes."""
-    pairs = [
-        (item.nearness(mark), mark.kind == Kind.REMOVED, mark, item) for mark in marks for item in candidates(mark)
-    ]
-    found: dict[Mark, Item] = {}
-    for *_, mark, item in sorted(pairs, key=lambda pair: pair[:2], reverse=True):
-        if mark not in found and taken.setdefault(item.id, mark.id) == mark.id:
-            found[mark] = item
-    return found
+def nearest(mark: Mark, items: Sequence[Item]) -> Item | None:
+    """The copy that is most likely to be the very one that had the mark."""
+    return paired([mark], lambda _: items, {}).get(mark)
+
+
+def steps_of(id: str) -> list[str]:
+    """Of a path, on whatever system it was written."""
+    return re.split(r"[\\/]", id)
+
+
+def _traits(id: str, inode: str) -> list[Trait]:
+    """What a mark may share with its item: the place, else the inode, else as long an ending as there is."""
+    steps = steps_of(id)
+    endings = [(0, len(steps) - start, "/".join(steps[start:])) for start in range(len(steps) + 1)]
+    return [(2, 0, id), *[(1, 0, inode)] * bool(inode), *endings]

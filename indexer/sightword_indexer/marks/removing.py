@@ -1,23 +1,26 @@
 """Documents that the user took out, and that stay out."""
 
+from collections.abc import Iterable
+
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.marks import Kind, Mark
 from sightword_engine.store.sources import ADDED
-from sightword_indexer.marks.items import Item, indexed_copies
+from sightword_indexer.marks.items import Copies, Item
 from sightword_indexer.sources.listing import Listing
 
 
-def remove(catalog: Catalog, id: str) -> bool:
-    """Delete a document with its tags, and keep later syncs from bringing it back. Says whether there was one."""
+def remove(catalog: Catalog, id: str) -> Mark | None:
+    """Delete a document with its tags. Returns the mark that keeps later syncs from bringing it back, if one could."""
     if not (item := Item.indexed(id, catalog)):
-        return False
+        return None
     for mark in catalog.marks.on(id):
-        catalog.marks.delete(mark)
+        if mark.kind != Kind.REMOVED:  # that is of a row which had this id
+            catalog.marks.delete(mark)
     catalog.delete(id)
-    if item.source != ADDED:
-        catalog.marks.put(removal := item.marked(Kind.REMOVED))
-        keep_copies(removal, catalog)
-    return True
+    if item.source == ADDED:
+        return None
+    catalog.marks.put(removal := item.marked(Kind.REMOVED))
+    return removal
 
 
 def take_from_page(catalog: Catalog, page: str, picture: str) -> None:
@@ -28,9 +31,10 @@ def take_from_page(catalog: Catalog, page: str, picture: str) -> None:
         catalog.put(source, page.removeprefix(source.root), stamp, record.without_pictures([number]))
 
 
-def keep_copies(removal: Mark, catalog: Catalog) -> None:
+def keep_copies(removals: Iterable[Mark], catalog: Catalog) -> None:
     """The copies that are indexed already stay, wherever they go: to remove a duplicate is not to remove both."""
-    for copy in indexed_copies(removal.identity, catalog):
+    copies, distinct = Copies.indexed(catalog), {mark.identity.content or mark: mark.identity for mark in removals}
+    for copy in (copy for identity in distinct.values() for copy in copies.of(identity)):
         if all(mark.kind == Kind.TAG for mark in catalog.marks.on(copy.id)):
             catalog.marks.put(copy.marked(Kind.KEPT))
 

@@ -4,16 +4,13 @@ import fnmatch
 import glob as globs
 import os
 import re
-from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 from sightword_engine.store.sources import Excluded, SourceOptions
-from sightword_engine.store.stamps import file_stamp, fingerprint
 from sightword_indexer.sources.listing import Listing, places_of
+from sightword_indexer.sources.signs import shows_any, signs_of
 
 CACHE_FOLDERS = ("@eadir", ".lrdata", "__macosx", "$recycle.bin", "#recycle", "node_modules", "__pycache__")
-SIGNS = 8  # files of a folder
 
 
 class Globs:
@@ -42,38 +39,50 @@ class Excludes:
 
     def __init__(self, listing: Listing) -> None:
         self._listing, self._globs = listing, Globs(listing.options)
-        own = [one for one in listing.before.excluded if one.glob in self._globs]
-        theirs = [replace(one, name="") for state in listing.others.values() for one in state.excluded]
-        self._by_name = {one.name: one for one in own}
-        self._by_inode = {one.inode: one for one in [*theirs, *own] if one.inode}
-        self._named = {one.inode or one.name: replace(one, name="") for one in own if one.inode}
+        theirs = {one.inode: one for state in listing.others.values() for one in state.excluded if one.inode}
+        own = [
+            one
+            for one in listing.before.excluded
+            if one.glob in self._globs or (one.has_moved and not one.is_lost and one.inode in theirs)
+        ]
+        self._by_name = {one.name: one for one in own if not one.is_lost}
+        self._by_inode = theirs | {one.inode: one for one in own if one.inode}
+        self._named = {one.inode or one.name: replace(one, is_lost=True) for one in own if one.inode}
 
     def leave_out(self, name: str, child: os.DirEntry[str]) -> bool:
         """Whether this file or folder is excluded."""
-        glob = self._globs.matching(name)
-        if not glob and (named := self._by_name.get(name) or self._renamed(name, child)):
-            glob = named.glob
+        glob, moved = self._globs.matching(name), None
+        if not glob and (moved := self._moved(name, child)):
+            glob = moved.glob
+            self._listing.say_once(
+                f"{child.path} was excluded as '{glob}' before it moved, and stays out. "
+                f'To clear the excludes: sightword index {self._listing.source} --exclude ""'
+            )
         if glob and not re.search(r"[*?]", glob):
-            self._named[child.inode() or name] = Excluded(glob, name, child.inode(), _signs(child.path))
+            self._named[child.inode() or name] = Excluded(glob, name, child.inode(), signs_of(child.path), bool(moved))
         return bool(glob)
 
     def cover(self, name: str) -> bool:
         """Whether it lies in what is excluded. A walk asks this of links, which it comes to last."""
         names = {place.rstrip(os.sep) for place in places_of(name)[1:]}
-        return self._globs.cover(name) or any(one.name in names for one in self._named.values())
+        return self._globs.cover(name) or any(one.name in names and not one.is_lost for one in self._named.values())
 
     def named(self) -> list[Excluded]:
-        """What the next walk must know."""
+        """What the next walk must know. A hint names what was lost since the last one."""
+        found = {one.name for one in self._named.values() if not one.is_lost}
+        for one in self._named.values():
+            if one.name in self._by_name and one.name not in found and self._listing.would_show(one.name):
+                said = f"Excluded before, and now not found: {self._listing.source.root}{one.name}."
+                self._listing.hints[f"{said} If it has moved and changed, exclude it again."] = None
         return list(self._named.values())
 
-    def _renamed(self, name: str, child: os.DirEntry[str]) -> Excluded | None:
-        named = self._by_inode.get(child.inode()) if self._by_inode else None
-        if named is None or set(named.signs).isdisjoint(_signs(child.path)):
-            return None
-        if named.glob in self._globs or name not in self._listing.earlier:
-            said = f"{child.path} was excluded as '{named.glob}' before it moved, and stays out."
-            self._listing.hints[f'{said} To clear the excludes: --exclude ""'] = None
-        return named
+    def _moved(self, name: str, child: os.DirEntry[str]) -> Excluded | None:
+        """It must show a sign, unless it is a file or an empty folder in the same place."""
+        here = self._by_name.get(name)
+        if here and (child.is_file() or len(signs_of(child.path)) == 1):
+            return here
+        known = here, self._by_inode.get(child.inode()) if self._by_inode else None
+        return next((one for one in known if one and shows_any(child.path, one.signs)), None)
 
 
 def is_hidden(name: str, *, is_folder: bool) -> bool:
@@ -93,10 +102,3 @@ def _pattern(part: str, glob: str) -> re.Pattern[str]:
     depths = [""] if glob.startswith("/") else ["", "*/"]
     spellings = {own.lstrip("/").removeprefix("**/") for own in (glob, glob.replace("[", "[[]"))}
     return re.compile("|".join(fnmatch.translate(top + depth + own) for depth in depths for own in spellings), re.I)
-
-
-def _signs(path: str) -> list[str]:
-    paths = [path]
-    with suppress(OSError), os.scandir(path) as children:
-        paths += [child.path for child in islice(children, SIGNS)]
-    return sorted({fingerprint(file_stamp(one)) for one in paths} - {"missing"})

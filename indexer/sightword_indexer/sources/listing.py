@@ -46,6 +46,12 @@ class Listing:
     ignored: Counter[str] = field(default_factory=Counter)  # files by extension
     hints: dict[str, None] = field(default_factory=dict)  # advice for the user, each said once
 
+    def say_once(self, hint: str) -> None:
+        """Give a hint, unless it held at the last sync too."""
+        self.state.said.append(hint)
+        if hint not in self.before.said:
+            self.hints[hint] = None
+
     def would_show(self, name: str) -> bool:
         """Whether it is gone, or left out, if it is not among the entries."""
         places = places_of(name)

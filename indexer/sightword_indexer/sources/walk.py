@@ -29,6 +29,7 @@ class _Walk:
             for place in (source.real, *state.links.values())
             if not lies_in(self._real_root, place)
         }
+        self._inner = {place: source for place, source in self._claimed.items() if place == source.real}
         self._waiting, self._linked = deque([("", self._real_root)]), deque[tuple[str, str]]()
         self._seen: set[str] = set()
 
@@ -67,6 +68,13 @@ class _Walk:
             return False
         if self._excludes.leave_out(name, child):
             self._listing.passed_over.update([name, name + os.sep])
+            for source in (
+                source for place, source in self._inner.items() if lies_in(place, real + os.sep * is_folder)
+            ):
+                self._listing.say_once(
+                    f"{source} is excluded here, but stays searchable as a source of its own. "
+                    f"To drop it: sightword remove --source {source}"
+                )
             return False
         if is_folder:
             target = real_place(child.path, is_folder=True)
@@ -98,6 +106,6 @@ class _Walk:
         """Whether it belongs to another source."""
         for place, source in self._claimed.items() if real in self._claimed or real != self._real_root + name else ():
             if lies_in(real, place):
-                self._listing.hints[f"{self._root}{name} is left to the source {source}, which has it already."] = None
+                self._listing.say_once(f"{self._root}{name} is left to the source {source}, and to its excludes.")
                 return True
         return False

@@ -72,7 +72,8 @@ class Sync:
             {mark.id.removeprefix(self._source.root) for mark in own if mark.kind == kind and not mark.waiting}
             for kind in (Kind.REMOVED, Kind.TAG)
         )
-        bind_pages(listing, removed, tagged)
+        anywhere = (mark.id for mark in catalog.marks.of_kind(Kind.REMOVED) if not mark.waiting)
+        bind_pages(listing, {id.removeprefix(self._source.root) for id in anywhere if os.path.isabs(id)}, tagged)
         self._report.left_out = sum(listing.entries.pop(name, None) is not None for name in removed)
         listing.passed_over |= removed
         news = [mark for mark in own if mark.kind == Kind.REMOVED and (mark.id, mark.waiting) not in before]

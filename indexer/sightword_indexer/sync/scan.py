@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from sightword_engine.errors import SightwordError
@@ -13,7 +12,7 @@ from sightword_engine.store.stamps import fingerprint
 from sightword_indexer.encode.ocr import require_ocr
 from sightword_indexer.sources import list_source, source_at
 from sightword_indexer.sources.listing import Listing
-from sightword_indexer.sync import relocating
+from sightword_indexer.sync import relocating, vanished
 
 
 def first_scan(path: str | os.PathLike[str], given: Mapping[str, Any]) -> Listing:
@@ -31,37 +30,38 @@ def scan(path: str | os.PathLike[str], given: Mapping[str, Any], catalog: Catalo
     given, (source, part) = _anchored(given, named), relocating.place_in(named, catalog)
     hints = [f"{named} is a part of the source {source}."] * bool(part)
     is_new = source not in [*catalog.known_sources(), *catalog.known_sources(removed=True)]
-    catalog.put_source(source, catalog.options(source).given(given, part), catalog.state(source))
-    hints += [f"{inner} is now a part of {source}." for inner in relocating.absorb_into(source, catalog)]
-    if is_new and not hints:
+    if is_new:
+        hints += relocating.inherit_from_removed(source, catalog)
+    if not any(given.get("exclude", ["*"])):
+        relocating.release_moved_excludes(source, part, catalog)
+
+    def listed() -> Listing:
+        catalog.put_source(source, catalog.options(source).given(given, part), catalog.state(source))
+        hints.extend(f"{inner} is now a part of {source}." for inner in relocating.absorb_into(source, catalog))
+        return _listed(_empty(source, source, catalog.options(source), catalog, part))
+
+    if is_new and source.kind != "folder":
         hints += _take_over_if_moved(source, given, catalog)
-    listing = _listed(_empty(source, source, catalog.options(source), catalog, part))
+    listing = listed()
+    while found := [hint for hint in vanished.take_over(listing, catalog, is_new=is_new) if hint not in hints]:
+        hints += found
+        listing, is_new = listed(), False  # a part of what has moved may have been renamed too
     listing.hints |= dict.fromkeys(hints)
     return listing
 
 
 def _take_over_if_moved(new: Source, given: Mapping[str, Any], catalog: Catalog) -> list[str]:
-    """From a source that has vanished. Copies of some of its files are no proof, as its drive may only be unplugged."""
+    """From a file or a manifest that has vanished. A manifest can be compared only if it is read as that was."""
     for old in catalog.known_sources():
         if old.kind == new.kind and not os.path.exists(old.location):
             with suppress(SightwordError):  # it cannot be read as that source was
                 listing = _listed(_empty(new, old, catalog.options(old).given(given), catalog))
                 present = {fingerprint(entry.stamp) for entry in listing.entries.values()}
-                shared, total = (
-                    sum(fingerprint(one) in present for one in listing.earlier.values()),
-                    len(listing.earlier),
-                )
+                shared = sum(fingerprint(one) in present for one in listing.earlier.values())
                 is_renamed = bool(listing.state.inode) and listing.state.inode == listing.before.inode
-                if shared and (shared == total or is_renamed or (new.kind == "manifest" and shared > total / 2)):
+                if shared and (is_renamed or shared > len(listing.earlier) / 2):
                     relocating.move(old, new, catalog)
-                    catalog.put_source(new, listing.options, catalog.state(new))
                     return [f"{old} has moved to {new}."]
-                if shared > total / 2:
-                    catalog.put_source(new, listing.options, replace(listing.before, inode=""))
-                    return [
-                        f"{new} has {shared:,} of the {total:,} documents of {old}, which is not there now, and takes "
-                        f"over its options. If that has moved here, run: sightword move {old} {new}"
-                    ]
     return []
 
 
