@@ -88,6 +88,8 @@ def test_faiss_candidates_agree_with_scoring_everything(index, sample, monkeypat
     monkeypatch.setattr("sightword_query.retrieval.scan.FEW_ALLOWED", 100)
     monkeypatch.setattr("sightword_query.retrieval.candidates.SAMPLE", 400)
     monkeypatch.setattr("sightword_engine.store.segments.nearest.VECTORS_PER_CELL", 40)
+    monkeypatch.setattr("sightword_query.retrieval.scan.SCANNED_OWN_KIND", 40)  # so that most cells go unread
+    monkeypatch.setattr("sightword_query.retrieval.scan.SCANNED_OTHER_KIND", 40)
     index.learn()
     assert snapshot.load(index.path).parts[0].segment.pictures.searchable.nlist > 10
     for search, hits in zip(searches, exact, strict=True):  # the thirty copies of a document tie
