@@ -21,7 +21,7 @@ def accuracy(
     task: Annotated[Task, typer.Argument(help="What to measure.")],
     gold: Annotated[Path, typer.Argument(metavar="GOLD", help="Rows with the right answers.")],
     words: Annotated[int, typer.Option(min=1, metavar="N", help="How many words each picture is given.")] = 5,
-    only: Annotated[str | None, typer.Option(metavar="SIGNAL", help="Annotate by one model.")] = None,
+    only: Annotated[str | None, typer.Option(metavar="SIGNAL", help="Annotate by one signal alone.")] = None,
     classes: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The words to score, or the masks' classes, one on each line.")
     ] = None,

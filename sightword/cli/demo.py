@@ -9,10 +9,10 @@ from sightword.cli.options import EncoderName
 from sightword.index import Index
 
 SEARCHES = [
-    ("Words find bare photos and articles alike", "a cup of coffee", None),
+    ("Words find bare pictures and articles alike", "a cup of coffee", None),
     ("A picture finds pictures and text", None, "query-bat.png"),
     ("A picture and words together", "in the snow", "query-toy.png"),
-    ("Three pictures are tagged Zibble, which teaches the name", "Zibble on the beach", None),
+    ("Three pictures are tagged Zibble, and search finds the others", "Zibble on the beach", None),
     ("Something that is not there", "a giraffe", None),
     ("An ambiguous word", "bat", None),
     ("A picture says which bat is meant", "bat", "query-bat.png"),

@@ -39,9 +39,9 @@ def print_hits(
             heading = hit.sense
             print(printable(f"== {heading or 'other hits'}"))
         document, name = hit.document, (field or "").removeprefix("-").casefold()
-        notes = [hit.sense] * bool(hit.sense and not grouped) + [f"inferred: {word}" for word in hit.inferred]
+        notes = [hit.sense] * bool(hit.sense and not grouped) + [f"looks like {word}" for word in hit.inferred]
         notes += [f"{key} {value}" for key, value in document.fields.items() if key.casefold() == name]
-        notes += [f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)
+        notes += [f"near-duplicates: {len(hit.duplicates)}"] * bool(hit.duplicates)
         print(printable(f"{hit.score:.3f}  {hit.id}" + "".join(f"  ({note})" for note in notes)))
         if (picture := picture_file(hit)) and document.captions and picture != hit.id:
             print(INDENT + printable(picture))
@@ -74,11 +74,11 @@ def write_sheet(hits: Hits, explanations: Sequence[Explanation | None], query: s
 
 def print_notes(hits: Hits) -> None:
     """What was left out, and how to get it. Like every note, it goes to stderr."""
-    notes = [f"The query's picture is indexed as {id}. To make it a hit, add --self." for id in hits.examples[:3]]
+    notes = [f"Your query's own picture is left out: {id}. To see it, add --self." for id in hits.examples[:3]]
     if hits.hidden and not hits.matches_well:
         notes.append("Nothing matches well. To see the nearest, add --all.")
     elif hits.hidden:
-        notes.append("No more hits match well. To see the rest, add --all.")
+        notes.append("No more hits match well. To see the weak ones, add --all.")
     elif not hits:
         notes.append("There are no more hits." if hits.matches_well else "Nothing matches.")
     elif not hits.matches_well:
@@ -92,16 +92,17 @@ def print_notes(hits: Hits) -> None:
 
 def print_senses(hits: Hits, *, explain: bool, file: TextIO | None = None) -> None:
     """What was made of an ambiguous word. It goes to stderr, so that stdout holds hits alone."""
-    lines = [f"The hits have {len(hits.senses)} senses. To choose one, add:"] if hits.senses else []
+    lines = [f"The word has {len(hits.senses)} senses in these hits. To choose one, add:"] if hits.senses else []
     lines += [f"  --sense {shlex.quote(sense.name)}  {_brief(sense.gloss)}" for sense in hits.senses]
     for choice in (choice for choice in hits.choices if choice.passed_over or explain):
         lines.append(f"'{choice.word}' is taken as {choice.sense.name}: {_brief(choice.sense.gloss)}")
         if explain:
             lines.append(
-                f"  Probability {choice.sense.probability:.2f}: {choice.reason}. Hits left out: {choice.passed_over}."
+                f"  That is {choice.sense.probability:.0%} likely: {choice.reason}. "
+                f"Hits left out for having another sense: {choice.passed_over}."
             )
     if explain and not lines:
-        lines.append("No sense was chosen: nothing in the query settles one, and the hits do not split.")
+        lines.append("No word of the query was narrowed to one sense.")
     for line in lines:
         print(printable(line), file=file or sys.stderr)
 

@@ -32,9 +32,9 @@ def evaluate(
     queries: Queries = None,
     qrels: Judgements = None,
     measure: Annotated[list[str] | None, typer.Option(metavar="NAME", help="An ir_measures name: P@5.")] = None,
-    compare: Annotated[bool, typer.Option("--compare", help="Test each signal alone, and rank fusion.")] = False,
-    run: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Test another system's TREC run.")] = None,
-    worst: Annotated[int, typer.Option(min=0, metavar="N", help="How many bad queries to list.")] = WORST,
+    compare: Annotated[bool, typer.Option("--compare", help="Also score each signal, and rank fusion.")] = False,
+    run: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Also score this TREC run.")] = None,
+    worst: Annotated[int, typer.Option(min=0, metavar="N", help="List the N worst queries.")] = WORST,
     top: Top = DEPTH,
     where: Where = None,
     only: Only = None,
@@ -99,7 +99,7 @@ def tune(
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
-    """Fit the ranking to your judgements, and keep the result only if it is better on queries that it never saw.
+    """Tune the ranking to your judgements. The result is kept only if it does better on held-out queries.
 
     Example: sightword tune queries.jsonl qrels.txt
     """

@@ -53,14 +53,14 @@ def search(
     context: typer.Context,
     text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to look for.")] = None,
     image: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Look for things like this picture.")] = None,
-    within: Annotated[Path | None, typer.Option("--in", metavar="FOLDER", help="Sync and search this folder.")] = None,
+    within: Annotated[Path | None, typer.Option("--in", metavar="FOLDER", help="Index and search this folder.")] = None,
     page: Annotated[int, typer.Option(min=1, metavar="N", help="Show this page of hits.")] = 1,
     options: dict[str, Any],
     literal: Annotated[bool, _flag("--literal", help="Take the text as it is, without syntax.")] = False,
     everything: Annotated[bool, _flag("--all", help="Show weak hits and near-duplicates too.")] = False,
     explain: Annotated[bool, _flag("--explain", help="Say why each hit was found.")] = False,
     thumbnails: Annotated[bool | None, _flag("--thumbnails/--no-thumbnails", help="Show the pictures.")] = None,
-    paths: Annotated[bool, _flag("--paths", help="Print only the path of each hit.")] = False,
+    paths: Annotated[bool, _flag("--paths", help="Print only each hit's path.")] = False,
     null: Annotated[bool, _flag("-0", "--null", help="Print paths, each ended by NUL.")] = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a contact sheet; - for stdout.")] = None,
     as_json: AsJson = False,
@@ -69,8 +69,8 @@ def search(
 ) -> None:
     """Search with words, pictures or both.
 
-    The text may have "exact phrases", -word, field:value, AND, OR, NOT and wild*cards. Beside
-    others, a part may start with a weight, as in 2:snow.
+    The text may have "exact phrases", -word, field:value, AND, OR, NOT and wild*cards. To
+    make one part of a query count more, put a weight before it, as in --and 2:snow.
 
     \b
     Example: sightword search a dog in snow --in ~/Pictures

@@ -1,4 +1,4 @@
-"""The command that teaches names."""
+"""The command that tags pictures."""
 
 import sys
 from pathlib import Path
@@ -13,21 +13,21 @@ from sightword_engine.system.reporting import printable
 
 
 def tag(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The name to give.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The tag to give.")] = None,
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Ids, or indexed files.")] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Take the name from these, or from all.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the tag off these, or off all.")] = False,
     export: Annotated[bool, typer.Option("--export", "--json", help="Print JSON Lines of id and tags.")] = False,
-    file: Annotated[Path | None, typer.Option("--import", metavar="FILE", help="Give the tags of an export.")] = None,
+    file: Annotated[Path | None, typer.Option("--import", metavar="FILE", help="Read tags from an export.")] = None,
     folder: IndexFolder = None,
 ) -> None:
-    """Give a few pictures a name, so that search finds the rest. Without ids, list what has been named.
+    """Tag a few pictures, so that a search for the tag finds others like them. Without ids, list your tags.
 
     \b
     Example: sightword tag Bella ~/Pictures/1.jpg ~/Pictures/2.jpg
              sightword tag --export > tags.jsonl
     """
     if (remove and name is None) or (file and name):
-        raise SightwordError("Give a name with --remove, and none with --import.")
+        raise SightwordError("--remove needs a tag, and --import takes none.")
     with open_index(folder) as index:
         chosen = [index.id_of(id) for id in ids or ()]
         if file:
@@ -55,7 +55,7 @@ def _list(index: Index, name: str | None, *, export: bool) -> None:
     for row in rows:
         row["tags"] = [tag for tag in row["tags"] if name is None or tag.casefold() == name.casefold()]
     if not (rows := [row for row in rows if row["tags"]]):
-        print("Nothing has been named so. Give a name with: sightword tag NAME ID...", file=sys.stderr)
+        print("There are no such tags. Give one with: sightword tag NAME ID...", file=sys.stderr)
     for row in rows:
         if export:
             print_json(row)

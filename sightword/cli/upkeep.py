@@ -17,13 +17,13 @@ def index(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and manifests.")],
     encoder: EncoderName = None,
     fast: Annotated[
-        bool, typer.Option("--fast", help="For a new index: encode quicker, and rank a little worse.")
+        bool, typer.Option("--fast", help="For a new index: index faster, and rank a little worse.")
     ] = False,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="Encode with torch on cuda, mps or cpu.")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Encode on this Dask cluster.")] = None,
-    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Remembered.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave out these files. Remembered.")] = None,
     column: Annotated[
-        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Name a manifest's column. Remembered.")
+        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Read a column as id, image, title, text or tags. Remembered.")
     ] = None,
     ocr: Annotated[
         bool | None, typer.Option("--ocr/--no-ocr", help="Read the text inside pictures. Remembered.")
@@ -33,7 +33,7 @@ def index(
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
-    """Add, update and remove documents until the index agrees with each source.
+    """Make folders, files and manifests searchable. Run it again to pick up what has changed.
 
     Example: sightword index ~/Pictures catalogue.jsonl
     """
@@ -142,7 +142,7 @@ def move(
 
 def check(
     force: Annotated[
-        bool, typer.Option("--force", help="Give up pictures that have lost both encoding and file.")
+        bool, typer.Option("--force", help="Drop pictures whose encoding and file are both lost.")
     ] = False,
     as_json: AsJson = False,
     folder: IndexFolder = None,
@@ -175,10 +175,10 @@ def backup(
 
 
 def learn(
-    if_needed: Annotated[bool, typer.Option("--if-needed", help="Only if the changes since call for it.")] = False,
+    if_needed: Annotated[bool, typer.Option("--if-needed", help="Only if enough has changed.")] = False,
     folder: IndexFolder = None,
 ) -> None:
-    """Fit the collection's models and rebuild the search files now.
+    """Learn from the collection's tags and captions now, and rebuild the search files.
 
     Example: sightword learn
     """
@@ -189,7 +189,7 @@ def learn(
 
 
 def prepare(encoder: EncoderName = None, folder: IndexFolder = None) -> None:
-    """Fetch and prepare the models, ahead of working offline.
+    """Download the encoder and WordNet now, so that you can work offline.
 
     Example: sightword prepare --encoder ~/models/siglip2
     """

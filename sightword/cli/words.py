@@ -51,7 +51,7 @@ def annotate(
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
-    """Give words for these pictures, or for each indexed picture without text.
+    """Suggest words for these pictures, or for each indexed picture without text.
 
     Example: sightword annotate new.jpg --regions --overlay labelled/
     """
@@ -82,7 +82,7 @@ def dictionary(
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
-    """Show what a word looks like or, with no word, the words by visualness.
+    """Show what a learned word looks like. With no word, list the learned words, the most visual first.
 
     Example: sightword dictionary tiger --sheet tiger.png
     """

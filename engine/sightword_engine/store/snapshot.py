@@ -150,7 +150,7 @@ def damage(index: Path) -> list[str]:
 
 
 def write(index: Path, value: Models | Segment) -> str:
-    """Store a piece of a coming snapshot. Returns its file name, which holds its checksum.
+    """Store one file of a coming snapshot. Returns its name, which holds its checksum.
 
     The name is always new, since Windows replaces no file that a reader has mapped.
     """

@@ -136,7 +136,7 @@ class Publisher:
                     packing.save(file, build_segment(files[file], self._batch(files[file], models), models))
             return [packing.load(file, Segment) for file in files]
         finally:
-            built.close()  # after a failure, no further piece is started
+            built.close()  # after a failure, no further sub-segment is started
             snapshot.discard(folder.glob("piece-*"))
 
     def _batch(self, revisions: Array, models: Models | None) -> Batch:

@@ -1,4 +1,4 @@
-"""Building a segment: documents folded into the current models."""
+"""Building a segment: documents as the current models see them."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -78,7 +78,7 @@ def _joined(pieces: Sequence[Segment]) -> Segment:
 
 
 def _joined_predictions(pieces: Sequence[Segment], firsts: Array) -> Predictions | None:
-    """A piece without pictures has none."""
+    """A sub-segment without pictures has none."""
     if not any(piece.predictions for piece in pieces):
         return None
     none = Postings.counting([])

@@ -1,4 +1,4 @@
-"""Building a piece of a large segment in a process of its own: much of that work is Python's, which threads share.
+"""Building a sub-segment in a process of its own: much of that work is Python's, which threads share.
 
 The process is started plainly, since `multiprocessing` would run the calling program again.
 """
@@ -23,7 +23,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_M
 
 
 def build_apart(index: Path, models: Path, revisions: Array, target: Path, *, reads_text: bool) -> bool:
-    """Write the piece to `target`, and say whether that worked. It does not if a passage has yet to be encoded."""
+    """Write it to `target`, and say whether that worked. It does not if a passage has yet to be encoded."""
     command = [sys.executable, "-P", "-m", __name__, index, models, target, "text" * reads_text]
     environment = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
     try:

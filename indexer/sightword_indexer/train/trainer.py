@@ -26,7 +26,7 @@ SMALL_COLLECTION = 100  # below this, even a word of one document is kept
 
 @dataclass(frozen=True)
 class Trainer:
-    """Most models are fitted on a sample. TrainingLabels are sought in the whole catalog, since a name may be rare."""
+    """Most models are fitted on a sample. Labels are sought in the whole catalog, since a name may be rare."""
 
     catalog: Catalog
     encodings: Encodings

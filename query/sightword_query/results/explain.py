@@ -15,6 +15,14 @@ from sightword_query.signals.base import Signal
 
 Gain = tuple[str, float]  # a signal, and what it adds to the log-odds of an average document
 
+PLAIN_NAMES = {  # of the signals, as on the search page
+    "embedding": "meaning",
+    "lexical": "matching words",
+    "lsi": "topic",
+    "learned": "learned words",
+    "translation": "translation model",
+}
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -45,13 +53,15 @@ class Explanation:
 
     def lines(self) -> list[str]:
         """For people to read."""
-        shares = ", ".join(f"{signal} {share:.0%}" for signal, share in self.shares.items() if share >= 0.005)
-        said = {"signals": shares, "words": ", ".join(self.words), "learned": ", ".join(self.learned)}
-        return [
-            f"{name}: {text}"
-            for name, text in (said | {"sense": self.sense, "region": self.region and self.region.place}).items()
-            if text
-        ]
+        shown = {PLAIN_NAMES.get(signal, signal): share for signal, share in self.shares.items() if share >= 0.005}
+        said = {
+            "Found by": ", ".join(f"{name} {share:.0%}" for name, share in shown.items()),
+            "Has the words": ", ".join(self.words),
+            "Looks like": ", ".join(self.learned),
+            "Sense": self.sense,
+            "Best match in the picture": self.region and self.region.place,
+        }
+        return [f"{label}: {text}" for label, text in said.items() if text]
 
 
 def gains(signals: list[Signal], rankers: Rankers, features: Features, position: Array) -> list[Gain]:

@@ -9,7 +9,7 @@ import { go } from "./state.js";
 
 const SIDE = 1400;
 const UNLIKELY = 0.05; // of a word
-const SIGNALS = { embedding: "meaning", lexical: "words", lsi: "topic", learned: "learned look" };
+const SIGNALS = { embedding: "meaning", lexical: "matching words", lsi: "topic", learned: "learned words", translation: "translation model" };
 let layer = "Picture"; // it stays from one hit to the next
 
 const section = (title, ...content) => [el("h4", {}, title), content];

@@ -48,7 +48,7 @@ function entry({ word, pictures, reliability }) {
 async function allWords() {
   const words = (await get("dictionary")).words.filter((one) => !one.pruned);
   words.sort((one, other) => (one.origin === "caption") - (other.origin === "caption"));
-  if (!words.length) return el("p.empty", {}, "This collection has taught no words. Select a few pictures, and name them.");
+  if (!words.length) return el("p.empty", {}, "No words have been learned yet. Select a few pictures, and tag them.");
   const entries = el("div.entries");
   const list = (typed) => {
     inSight.disconnect();

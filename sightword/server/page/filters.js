@@ -4,7 +4,7 @@ import { get, thumbnailOf } from "./api.js";
 import { $, el, fill, icon, lastName, picture } from "./dom.js";
 import { current, refine, without } from "./state.js";
 
-const KINDS = { "": "All", picture: "Pictures", text: "Text", bare: "Unlabelled" };
+const KINDS = { "": "All", picture: "Pictures", text: "Text", bare: "Bare pictures" };
 const form = $("filters").elements;
 let fields = {};
 let previews = [];
@@ -45,7 +45,7 @@ async function toggle() {
   if ($("filters").hidden) return;
   ({ fields } = await get("fields"));
   const names = Object.keys(fields);
-  const orders = names.flatMap((name) => [new Option(`${name}, rising`, name), new Option(`${name}, falling`, `-${name}`)]);
+  const orders = names.flatMap((name) => [new Option(`${name}, ascending`, name), new Option(`${name}, descending`, `-${name}`)]);
   fill(form.field, names.map((name) => new Option(name, name, false, name === "tags")));
   fill(form.sort, new Option("best first", ""), orders);
   form.sort.value = current().sort;

@@ -9,9 +9,9 @@ const SHOWN = 60;
 export async function showNames() {
   const [{ tags }, { rows }] = await Promise.all([get("tags"), get("tags/export")]);
   const names = Object.entries(tags);
-  const about = el("p.muted", {}, "Select a few pictures among the hits, and give them a name. Search then finds the others.");
+  const about = el("p.muted", {}, "Select a few pictures among the hits, and tag them. Search then finds the others.");
   const save = rows.length > 0 && el("button.primary", { onclick: () => download(rows) }, "Export tags");
-  fill($("names"), el("div.heading", {}, el("div", {}, el("h1", {}, "Names"), about), save), names.map(lesson));
+  fill($("names"), el("div.heading", {}, el("div", {}, el("h1", {}, "Tags"), about), save), names.map(lesson));
 }
 
 function lesson([name, ids]) {
@@ -21,7 +21,7 @@ function lesson([name, ids]) {
   const heading = [
     el("h2", {}, el("button.link", { onclick: () => go({ q: name }) }, name)),
     el("small", {}, counted(ids.length, "picture")),
-    el("button.chip", { onclick: () => confirm(`Forget “${name}”?`) && forget() }, "Forget"),
+    el("button.chip", { onclick: () => confirm(`Remove the tag “${name}” from all its pictures?`) && forget() }, "Remove"),
   ];
   return el("div.lesson", {}, el("div.row", {}, heading), el("div.row", {}, ids.slice(0, SHOWN).map(example)));
 }

@@ -65,7 +65,7 @@ async function load(own) {
   if (hadFocus) $("grid").firstChild?.focus();
   own.offset += PAGE;
   own.more = reply.more && own.offset <= DEEPEST;
-  fill($("end"), reply.hidden > 0 && own.hits.length > 0 && weaker("Show weaker matches"), !isFirst && reply.error);
+  fill($("end"), reply.hidden > 0 && own.hits.length > 0 && weaker("Show weak hits"), !isFirst && reply.error);
   nearEnd.unobserve($("end")); // it reports anew, in case the end is still in sight
   nearEnd.observe($("end"));
 }
@@ -76,7 +76,7 @@ function notices({ scored }, { error, hits, suggestion, hidden, matches_well }) 
   if (error) return el("p.empty.error", {}, error);
   const corrected = el("button.link", { onclick: () => refine({ q: suggestion, sense: "" }) }, suggestion);
   const offer = suggestion && el("p", {}, "Did you mean ", corrected, "?");
-  if (hits.length) return [offer, !matches_well && el("p", {}, "Nothing matches well. These come nearest.")];
+  if (hits.length) return [offer, !matches_well && el("p", {}, "Nothing matches well. These are only the nearest.")];
   const heading = el("h2", {}, scored ? "Nothing matches well" : "There are no such documents");
   return el("div.empty", {}, heading, offer, hidden > 0 && weaker("Show the nearest"));
 }

@@ -7,7 +7,7 @@ import { go } from "./state.js";
 const selected = new Set(); // it outlasts a search, so that examples can be gathered from several
 
 export function selector(id) {
-  const button = iconButton("check", "Select, to teach a name (x)", () => {
+  const button = iconButton("check", "Select, to tag (x)", () => {
     if (!selected.delete(id)) selected.add(id);
     showSelection();
   });
@@ -30,7 +30,7 @@ async function teach(event) {
   try {
     await post("tags", { name, ids });
     $("teach").reset();
-    toast(`Learned “${name}” from ${counted(ids.length, "picture")}.`);
+    toast(`Tagged ${counted(ids.length, "picture")} “${name}”.`);
     go({ q: name });
   } finally {
     $("teach").inert = false;

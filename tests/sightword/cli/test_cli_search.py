@@ -43,7 +43,7 @@ def test_a_folder_is_searched_in_one_step_with_an_index_of_its_own(tmp_path, sam
     fill(tmp_path / "cache", {wordnet.FILE: cache_folder() / wordnet.FILE})
     search = ("search", "oak", "--in", folder, "--encoder", "classic", "--only", "lexical")
     assert sightword(*search, "-0", **at).stdout.split("\0") == [f"{folder}/copy.txt", f"{folder}/two\nlines.txt", ""]
-    assert "(and 1 like it)" in sightword(*search, **at).stdout
+    assert "(near-duplicates: 1)" in sightword(*search, **at).stdout
     assert (len(os.listdir(folder)), (tmp_path / "users").exists()) == (3, False)
 
 

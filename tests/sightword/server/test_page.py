@@ -156,13 +156,13 @@ def test_a_name_is_taught_exported_and_forgotten(page, server):
     page.keyboard.type("Momo\n")
     expect(page.locator("#q")).to_have_value("Momo")
     expect(card(page, "toy-beach")).to_contain_text("looks like Momo")
-    page.get_by_role("link", name="Names").click()
+    page.get_by_role("link", name="Tags").click()
     with page.expect_download() as download:
         page.get_by_text("Export tags").click()
     rows = map(json.loads, download.value.path().read_text().splitlines())
     assert [(row["id"], row["tags"]) for row in rows] == [(id, ["Momo"]) for id in examples]
     page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_text("Forget").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
     expect(page.locator(".lesson")).to_have_count(0)
     assert server.index.taught() == {}
 

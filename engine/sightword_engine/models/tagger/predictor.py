@@ -73,7 +73,7 @@ def _slopes(agreement: Array) -> Array:
 
 @dataclass(frozen=True)
 class Predictor:
-    """Corrects the guess by what the examples show."""
+    """Corrects the zero-shot prior by what the examples show."""
 
     examples: Array  # (examples, dimensions)
     coefficients: Array  # (examples, words)
@@ -81,7 +81,7 @@ class Predictor:
 
     @classmethod
     def fit(cls, points: Array, residuals: Array) -> "Predictor":
-        """From the examples' places, and their words less the guess."""
+        """From the examples' places, and their words less the zero-shot prior."""
         from scipy.linalg import inv
 
         gram = kernel(points @ points.T)

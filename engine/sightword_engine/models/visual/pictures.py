@@ -24,7 +24,7 @@ class Pictures:
 
     @classmethod
     def of(cls, encodings: Sequence[PictureEncoding], codebook: Codebook) -> "Pictures":
-        """Address one or more pictures in the codebook."""
+        """Place one or more pictures in the codebook."""
         regions = np.stack([encoding.regions for encoding in encodings])
         vectors = np.stack([encoding.vector for encoding in encodings])
         return cls(vectors, regions, np.stack([encoding.areas for encoding in encodings]), *codebook.nearby(regions))

@@ -30,11 +30,11 @@ _fallback_secret = secrets.token_bytes(32)
 
 @dataclass(frozen=True)
 class PhraseIndex:
-    """A Whoosh index for each piece of a segment. Its document numbers count from the piece's first row."""
+    """A Whoosh index for each sub-segment. Its document numbers count from the sub-segment's first row."""
 
     archives: Blobs  # each one's files, zipped
     seals: Array
-    starts: Array  # (pieces + 1,) rows
+    starts: Array  # (sub-segments + 1,) rows
 
     @classmethod
     def of(cls, documents: Sequence[Mapping[str, list[str]]], annotations: Sequence[str] | None) -> "PhraseIndex":

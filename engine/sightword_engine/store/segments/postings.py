@@ -45,7 +45,7 @@ class Postings:
 
     @classmethod
     def joined(cls, pieces: Sequence["Postings"], firsts: Array) -> "Postings":
-        """The rows of each piece are numbered from its place in `firsts`, which ends with their total."""
+        """The rows of each sub-segment are numbered from its place in `firsts`, which ends with their total."""
         keys = np.unique(np.concatenate([piece.keys for piece in pieces]))
         numbers, sizes = [keys.searchsorted(piece.keys) for piece in pieces], np.zeros(len(keys), "i8")
         for piece, own in zip(pieces, numbers, strict=True):
