@@ -56,3 +56,11 @@ def test_the_http_examples_give_the_replies_shown(server, tmp_path):
         }
         reply = subprocess.check_output(script, shell=True, cwd=fill(tmp_path, FILES), env=environment, text=True)
         assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), reply), (command, reply)
+
+
+def test_every_file_that_the_architecture_page_names_exists():
+    """There, `query/pipeline.py` is short for `query/sightword_query/pipeline.py`."""
+    named = re.findall(r"`([\w.]+/[\w./]*|\w+\.py)`", (ROOT / "docs/architecture.md").read_text())
+    assert "query/pipeline.py" in named
+    paths = [re.sub(r"^(query|indexer|engine)/(?!sightword_)(?=.)", r"\1/sightword_\1/", name) for name in named]
+    assert [path for path in paths if not (ROOT / path).exists()] == []
