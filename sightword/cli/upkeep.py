@@ -21,9 +21,9 @@ def index(
     ] = False,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="Encode with torch on cuda, mps or cpu.")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Encode on this Dask cluster.")] = None,
-    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave out these files. Remembered.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Remembered.")] = None,
     column: Annotated[
-        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Read a column as id, image, title, text or tags. Remembered.")
+        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Read a manifest's column in this role. Remembered.")
     ] = None,
     ocr: Annotated[
         bool | None, typer.Option("--ocr/--no-ocr", help="Read the text inside pictures. Remembered.")
