@@ -8,7 +8,7 @@ import typer
 from sightword.cli.options import IndexFolder, open_index
 from sightword_engine.errors import SightwordError
 
-NEEDED = ("fastapi", "httptools", "uvicorn", "python_multipart", "watchfiles")
+NEEDED = ("fastapi_swagger", "fastapi", "httptools", "uvicorn", "python_multipart", "watchfiles")
 
 
 def serve(

@@ -29,7 +29,7 @@ UPDATE documents SET size = file_size(stamp), revision = revision + first_revisi
 UPDATE settings SET last_revision = last_revision + first_revision();
 CREATE INDEX sizes ON documents (size) WHERE size NOT NULL;
 UPDATE problems SET stamp = '';  -- so that each skipped file is tried again, by today's readers
-UPDATE documents SET stamp = stamp || '.' WHERE instr(stamp, char(10) || '[');  -- and each page is read again
+UPDATE documents SET stamp = replace(stamp, char(10) || '[', char(10) || ' [');  -- and each page is read again
 CREATE TABLE uploads (digest TEXT PRIMARY KEY);
 {marks.SCHEMA}
 """

@@ -56,7 +56,7 @@ def list_pages(listing: Listing, pages: dict[str, str], pictures: Collection[str
 
 
 def _links(path: str, stamp: str, earlier: str) -> list[str]:
-    if earlier.startswith(f"{stamp}\n"):
+    if earlier.startswith(f"{stamp}\n["):
         return list(json.loads(earlier.split("\n")[1]))
     from sightword_indexer.formats.pages import read_page
 
