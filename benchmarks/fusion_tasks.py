@@ -1,7 +1,7 @@
 """The collections and queries that fusion is fitted on, all made from the parts marked for fitting.
 
-Beside the benchmarks as they are, they cover what users bring and no benchmark has: tiny
-collections, captions about something else, articles with pictures, names, and telling file names.
+Beside the benchmarks as they are, they cover what users bring and no benchmark has: tiny collections, captions about
+something else, articles with pictures, names, and telling file names. The mixed collections are in `mixed_tasks`.
 """
 
 import random
@@ -16,7 +16,26 @@ from sightword.evaluation import read_qrels
 from sightword_engine import wordnet
 from sightword_engine.text.analysis import content_terms, content_words
 
-Asked = tuple[str, set[str]]  # a text or the path of a picture, and the ids of the relevant documents
+# A text or the path of a picture, and the ids of the relevant documents. That of a page ends in #number.
+Asked = tuple[str, set[str]]
+# Model-written. A caption that has one word of a line answers each of the others.
+SYNONYMS = """
+    child kid youngster, bicycle bike, car automobile, ocean sea, dog canine puppy, woman lady, man guy gentleman,
+    baby infant, rock stone boulder, grass lawn, street road, forest woods, hat cap, jacket coat, beach shore seaside,
+    river stream creek, path trail, motorcycle motorbike, field meadow, sofa couch, city town, boat vessel, shop store,
+    jump leap, run sprint, climb ascend, throw toss, smile grin, sleep nap, cyclist biker, mountain peak, pants trousers
+"""
+# Model-written: things that none of the photos shows, and none of the texts is about.
+ABSENT = """
+    walrus, harp, igloo, submarine, typewriter, armadillo, accordion, chandelier, koala, sewing machine, platypus,
+    grand piano, totem pole, hedgehog, lava lamp, chess board, bagpipes, flamingo, meerkat, jukebox, telescope, anvil,
+    pineapple tree, porcupine, gramophone, snow globe, hourglass, tarantula, seahorse, ferris wheel, pharaoh, sloth,
+    chameleon, cactus garden, windmill, crown, treasure chest, dinosaur skeleton, spinning wheel, abacus, toucan,
+    beehive, rhinoceros, cuckoo clock, suit of armour, pipe organ, zeppelin, panda, waffle iron, volcano, lobster trap,
+    gorilla, origami crane, roulette wheel, scarecrow, peacock, catapult, bonsai, pocket watch, wedding ring, badger,
+    snowmobile, saxophone, lighthouse, jellyfish, sundial, otter, pirate ship, matryoshka, dartboard, hippopotamus
+"""
+FRAMES = ["{}", "{}", "a {}", "a blue {}", "a big {}", "an old {}", "a white {}", "a little {}", "a {} at night"]
 PLACES = [
     "Oslo",
     "Lisbon",
@@ -42,53 +61,73 @@ class Task:
     weight: float = 1
     kind: str = "text"
     bare_only: bool = False  # whether only the documents without text are judged
+    within: bool = False  # whether only the file that has the answer is
 
 
-def all_tasks(bench: Workbench) -> Iterator[Task]:
-    """Each task's index lasts until the next is made."""
-    rng = random.Random(0)
-    for tasks in (_flickr, _tiny, _cranfield, _names, _corel, _taught):
-        yield from tasks(bench, rng)
-
-
-def _caption_queries(bench: Workbench) -> list[Asked]:
+def caption_queries(bench: Workbench) -> list[Asked]:
     return [(row["text"], {row["id"].rpartition("-")[0]}) for row in bench.rows("flickr8k-dev/queries.jsonl")]
 
 
-def _word_queries(bench: Workbench, ids: set[str], rng: random.Random, count: int) -> list[Asked]:
-    """One or two words. A document is relevant if any of its photo's three captions has them, indexed or not."""
+def word_queries_of(bench: Workbench, ids: set[str], rng: random.Random, count: int) -> list[Asked]:
+    """One or two words. A document is relevant if one of its photo's captions, indexed or not, has them or synonyms."""
     said = {row["id"]: row["text"] for row in bench.rows("flickr8k-dev/texts.jsonl") if row["id"] in ids}
-    own = [(text, id) for text, answers in _caption_queries(bench) for id in answers & ids]
+    own = [(text, id) for text, answers in caption_queries(bench) for id in answers & ids]
     for text, id in own:
         said[id] += f" {text}"
     stems, lexicon = {id: set(content_terms(text)) for id, text in said.items()}, wordnet.compiled()
-    texts = set()
+    for alike in map(content_terms, SYNONYMS.split(",")):
+        stems = {id: own if own.isdisjoint(alike) else own.union(alike) for id, own in stems.items()}
+    texts = {word for word in content_words(SYNONYMS) if rng.random() < count / 200}
     for text, _ in rng.choices(own, k=count):
         nouns = [word for word in content_words(text) if lexicon and lexicon.part_of_speech(word) == "n"]
         texts.add(" ".join(rng.sample(nouns, min(len(nouns), rng.choice([1, 1, 2])))))
-    return [(text, {id for id in ids if stems[id].issuperset(content_terms(text))}) for text in sorted(texts - {""})]
+    asked = [(text, {id for id in ids if stems[id].issuperset(content_terms(text))}) for text in sorted(texts - {""})]
+    return [pair for pair in asked if pair[1]]
 
 
-def _flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
-    queries, captioned = _caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
+def absent_phrases(rng: random.Random, count: int) -> list[Asked]:
+    """Short queries for what no collection here has."""
+    nouns = [noun.strip() for noun in ABSENT.split(",")]
+    return [(rng.choice(FRAMES).format(noun), set()) for noun in rng.sample(nouns, count)]
+
+
+def judged_queries(bench: Workbench, name: str) -> list[Asked]:
+    """Those of a set of abstracts that are for fitting."""
+    prefix = "fit-" * (name == "scifact")
+    qrels, rows = read_qrels(bench.data / name / f"{prefix}qrels.txt"), bench.rows(f"{name}/{prefix}queries.jsonl")
+    rows = [row for row in rows if row["id"] in qrels and (name != "cranfield" or int(row["id"]) % 2)]
+    return [(row["text"], {id for id, grade in qrels[row["id"]].items() if grade > 0}) for row in rows]
+
+
+def unanswered(bench: Workbench, rng: random.Random, name: str, count: int) -> list[Asked]:
+    """Some of those, for a collection on another subject."""
+    return [(text, set()) for text, _ in rng.sample(judged_queries(bench, name), count)]
+
+
+def flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    queries, captioned = caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
     for name, weight in (("photos", 1), ("captioned", 2), ("mixed", 2), ("texts", 0.5)):
         index = bench.index("task", bench.rows(f"flickr8k-dev/{name}.jsonl"))
-        yield Task(name, index, queries, weight)
+        yield Task(name, index, queries[::2], weight)
+        yield Task("absent from flickr", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 30), 0.5)
+        if name == "texts":
+            ids = {row["id"] for row in captioned}
+            yield Task("texts, a word or two", index, word_queries_of(bench, ids, random.Random(2), 300), 0.7)
         if name == "mixed":
             yield Task(
                 "mixed, a word or two",
                 index,
-                _word_queries(bench, {row["id"] for row in captioned}, random.Random(1), 900),
+                word_queries_of(bench, {row["id"] for row in captioned}, random.Random(1), 600),
                 1.5,
             )
-    yield Task("texts", index, [(row["image"], {row["id"]}) for row in captioned], 2, "image")
+    yield Task("texts", index, [(row["image"], {row["id"]}) for row in captioned[::2]], 2, "image")
 
     # A third of the photos are bare, and a third carry the caption of another.
     bare = [{"id": row["id"], "image": row["image"]} for row in captioned[::3]]
     movers = captioned[1::3]
     holder = {row["id"]: movers[number - 1]["id"] for number, row in enumerate(movers)}
     moved = [movers[number - 1] | {"text": row["text"]} for number, row in enumerate(movers)]
-    asked = [(text, ids | {holder.get(id, id) for id in ids}) for text, ids in queries[::2]]
+    asked = [(text, ids | {holder.get(id, id) for id in ids}) for text, ids in queries[::3]]
     yield Task("other captions", bench.index("task", bare + moved + captioned[2::3]), asked, 1)
 
     few = [
@@ -98,16 +137,23 @@ def _flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         {"id": row["id"], "text": captioned[number]["text"]} if number % 40 == 1 else row
         for number, row in enumerate(few)
     ]
-    yield Task("few captions", bench.index("task", few), queries[::2], 0.5)
+    yield Task("few captions", bench.index("task", few), queries[::5], 0.5)
 
     filler = (bench.data / "flickr8k-dev/train-captions.txt").read_text().splitlines()
     articles = [row | {"text": " ".join([row["text"], *rng.sample(filler, 6)])} for row in captioned[1::3]]
-    yield Task("articles", bench.index("task", bare + articles + captioned[2::3]), queries[::2], 0.3)
+    yield Task("articles", bench.index("task", bare + articles + captioned[2::3]), queries[::5], 0.3)
+
+    told = {row["id"]: [row["text"]] for row in captioned}
+    for text, (id,) in queries:
+        told[id].append(text)
+    stories = [{"id": row["id"], "text": " ".join(told[row["id"]] + rng.sample(filler, 5))} for row in captioned[:300]]
+    index = bench.index("task", stories + [{"id": row["id"], "text": row["text"]} for row in captioned[300:400]])
+    yield Task("articles", index, [(row["image"], {row["id"]}) for row in captioned[:400]], 1, "image")
 
 
-def _tiny(bench: Workbench, rng: random.Random) -> Iterator[Task]:
-    queries, captioned = _caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
-    for size in [3] * 24 + [10] * 12 + [40] * 4 + [150]:
+def tiny(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    queries, captioned = caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
+    for size in [3] * 12 + [10] * 8 + [40] * 3 + [150]:
         chosen = rng.sample(captioned, size)
         rows = [
             {key: value for key, value in row.items() if key != dropped}
@@ -116,19 +162,14 @@ def _tiny(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ]
         ids, index = {row["id"] for row in rows}, bench.index("task", rows)
         yield Task("tiny", index, [query for query in queries if query[1] <= ids] + rng.sample(queries, size // 2 + 1))
-        yield Task("tiny, a word or two", index, _word_queries(bench, ids, random.Random(size), 12), 1)
+        yield Task("absent from tiny", index, absent_phrases(rng, 6), 0.5)
+        yield Task("tiny, a word or two", index, word_queries_of(bench, ids, random.Random(size), 12), 1)
         texts = [{"id": row["id"], "text": row["text"]} for row in chosen]
         yield Task("tiny", bench.index("task", texts), [(row["image"], {row["id"]}) for row in chosen], 0.5, "image")
 
 
-def _cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
-    abstracts, qrels = bench.rows("cranfield/corpus.jsonl"), read_qrels(bench.data / "cranfield/qrels.txt")
-    queries = [
-        (row["text"], {id for id, grade in qrels[row["id"]].items() if grade > 0})
-        for row in bench.rows("cranfield/queries.jsonl")
-        if int(row["id"]) % 2
-    ]
-    yield Task("cranfield", bench.index("task", abstracts), queries, 3)
+def cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    abstracts, queries = bench.rows("cranfield/corpus.jsonl"), judged_queries(bench, "cranfield")
     mixed = bench.rows("flickr8k-dev/mixed.jsonl")
     decoration = [row["image"] for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"][:700]
     illustrated = [
@@ -136,7 +177,7 @@ def _cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     ]
     index = bench.index("task", illustrated + mixed)
     yield Task("cranfield among photos", index, queries, 0.5)
-    yield Task("photos among cranfield", index, _caption_queries(bench)[::4], 0.5)
+    yield Task("photos among cranfield", index, caption_queries(bench)[::4], 0.5)
     yield Task(
         "photos among cranfield",
         index,
@@ -159,12 +200,12 @@ def _cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("few articles, their subjects", index, queries, 0.2)
 
 
-def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+def names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """A folder in which some documents have a name in their caption or in their file's or folder's name."""
     folder = bench.folder / "named"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    descriptions = {next(iter(ids)): text for text, ids in _caption_queries(bench)}
+    descriptions = {next(iter(ids)): text for text, ids in caption_queries(bench)}
     queries: list[Asked] = []
     in_place: dict[str, set[str]] = {}
     for number, row in enumerate(bench.rows("flickr8k-dev/mixed.jsonl")):
@@ -199,7 +240,7 @@ def _names(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("folders", index, list(in_place.items()), 0.3)
 
 
-def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+def corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     train = [row for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"]
     rng.shuffle(train)
     words = (bench.data / "corel5k/words.txt").read_text().split()
@@ -222,7 +263,7 @@ def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
             query["image"],
             {row["id"] for row in train[:2000] if 2 * len(tags & set(row["tags"])) >= len(tags | set(row["tags"]))},
         )
-        for query in train[2000:2600]
+        for query in train[2000:2300]
         for tags in [set(query["tags"])]
     ]
     yield Task("mixed corel", index, alike, 1, "image")
@@ -236,10 +277,10 @@ def _corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("made-up tags", index, [(disguise[word], ids) for word, ids in word_queries(train[:2100])], 0.4)
 
 
-def _taught(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+def taught(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Bare photos, of which a few have a name. The queries are the name, alone and with a word that goes with it."""
     train = [row for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"]
-    for _ in range(16):
+    for _ in range(10):
         rows = rng.sample(train, 1000)
         counts = Counter(tag for row in rows for tag in row["tags"])
         tags: dict[str, list[str]] = {row["id"]: [] for row in rows}
@@ -255,3 +296,6 @@ def _taught(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         index = bench.index("task", ({"id": row["id"], "image": row["image"], "tags": tags[row["id"]]} for row in rows))
         yield Task("taught name", index, alone, 0.4)
         yield Task("taught name and word", index, combined, 0.4)
+
+
+TASKS = flickr, tiny, cranfield, names, corel, taught  # each task's index lasts until the next is made

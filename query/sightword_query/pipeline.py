@@ -84,14 +84,16 @@ def begin(context: Context, options: Options) -> None:
         context.resources.reporter.warn(f"No document has the field '{column.name}'. Check its spelling.")
 
 
-def prepare(context: Context, query: Query, options: Options, *, in_full: bool) -> PreparedQuery:
+def prepare(
+    context: Context, query: Query, options: Options, *, in_full: bool, encoders: QueryEncoders | None = None
+) -> PreparedQuery:
     """Parse, encode and filter."""
     snapshot, parts, parsed = context.snapshot, context.snapshot.parts, syntax.Parsed()
     check_size(query, options)
     if options["syntax"] and query.text:
         parsed = syntax.parse(query.text, parts, resolve_folders=options["resolve_folders"])
 
-    analysed = analyse(query, parsed, options, snapshot, QueryEncoders(context, options["only"], in_full))
+    analysed = analyse(query, parsed, options, snapshot, encoders or QueryEncoders(context, options["only"], in_full))
     lists = is_listing(query, parsed, analysed.clauses, options, in_full=in_full)
 
     examples = [] if options["include_examples"] else [*analysed.own_pictures, *analysed.marked]

@@ -17,13 +17,13 @@ def index(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and manifests.")],
     encoder: EncoderName = None,
     fast: Annotated[
-        bool, typer.Option("--fast", help="For a new index: encode quicker, and rank a little worse.")
+        bool, typer.Option("--fast", help="For a new index: index faster, and rank a little worse.")
     ] = False,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="Encode with torch on cuda, mps or cpu.")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Encode on this Dask cluster.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Remembered.")] = None,
     column: Annotated[
-        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Name a manifest's column. Remembered.")
+        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Read a manifest's column in this role. Remembered.")
     ] = None,
     ocr: Annotated[
         bool | None, typer.Option("--ocr/--no-ocr", help="Read the text inside pictures. Remembered.")
@@ -33,7 +33,7 @@ def index(
     as_json: AsJson = False,
     folder: IndexFolder = None,
 ) -> None:
-    """Add, update and remove documents until the index agrees with each source.
+    """Make folders, files and manifests searchable. Run it again to pick up what has changed.
 
     Example: sightword index ~/Pictures catalogue.jsonl
     """
@@ -89,6 +89,8 @@ def status(as_json: AsJson = False, folder: IndexFolder = None) -> None:
             for source, count in state.sources.items()
         ),
         *(f"Excluded   {place}: {', '.join(globs)}" for place, globs in state.excluded.items()),
+        *(f"Excluded   {path}, as '{glob}' before it moved" for path, glob in state.moved_excludes.items()),
+        *(f"Excluded   {path}, which cannot be found now" for path in state.lost_excludes),
         *(f"Link       {link} -> {target}" for link, target in state.links.items()),
         *(f"Removed    {id}" for id in state.removed),
         *(f"Removed    {id}, which cannot be found now" for id in state.lost_removals),
@@ -121,8 +123,9 @@ def remove(
 def full_id(opened: Index, name: str) -> str:
     """A file may be named by any path to it."""
     id = opened.id_of(name)
-    if opened.get(id) or id in opened.status().removed:
-        return id
+    with opened.resources.catalog() as catalog:
+        if catalog.origin(id) or catalog.page_showing(id) or id in opened.status().removed:
+            return id
     raise SightwordError(f"There is no document '{name}', so nothing was changed. `search` shows ids.")
 
 
@@ -142,7 +145,7 @@ def move(
 
 def check(
     force: Annotated[
-        bool, typer.Option("--force", help="Give up pictures that have lost both encoding and file.")
+        bool, typer.Option("--force", help="Drop pictures whose encoding and file are both lost.")
     ] = False,
     as_json: AsJson = False,
     folder: IndexFolder = None,
@@ -175,10 +178,10 @@ def backup(
 
 
 def learn(
-    if_needed: Annotated[bool, typer.Option("--if-needed", help="Only if the changes since call for it.")] = False,
+    if_needed: Annotated[bool, typer.Option("--if-needed", help="Only if enough has changed.")] = False,
     folder: IndexFolder = None,
 ) -> None:
-    """Fit the collection's models and rebuild the search files now.
+    """Learn from the collection's tags and captions now, and rebuild the search files.
 
     Example: sightword learn
     """
@@ -189,7 +192,7 @@ def learn(
 
 
 def prepare(encoder: EncoderName = None, folder: IndexFolder = None) -> None:
-    """Fetch and prepare the models, ahead of working offline.
+    """Download the encoder and WordNet now, so that you can work offline.
 
     Example: sightword prepare --encoder ~/models/siglip2
     """

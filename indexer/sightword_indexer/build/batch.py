@@ -15,6 +15,7 @@ from sightword_engine.store.records import Record
 from sightword_engine.store.segments.postings import Postings
 from sightword_engine.store.segments.units import NONE, Division, Units
 from sightword_engine.text.analysis import GAP, term_keys, terms
+from sightword_engine.text.codes import code_terms
 from sightword_engine.text.passages import captions
 
 TextVectors = Callable[[list[str]], list[Array]] | None
@@ -110,7 +111,11 @@ class Batch:
 
 
 def _unit_terms(record: Record, division: Division, whole: list[str]) -> list[list[str]]:
-    each = [whole] if len(division.texts) == 1 else [terms(text, record.language) for text in division.texts]
+    each = (
+        [whole]
+        if len(division.texts) == 1
+        else [terms(text, record.language) + code_terms(text) for text in division.texts]
+    )
     return [[] if place.passage == NONE else each[place.passage] for place in division.units]
 
 

@@ -170,7 +170,7 @@ class Publisher:
                     packing.save(file, build_here(files[file]))
             return [packing.load(file, Segment) for file in files]
         finally:
-            built.close()  # after a failure, no further piece is started
+            built.close()  # after a failure, no further sub-segment is started
             snapshot.discard(folder.glob("piece-*"))
 
     def _batch(self, records: list[Record], models: Models | None, reader: TextModelChoice | None) -> Batch:

@@ -1,4 +1,4 @@
-"""Building a piece of a large segment in a process of its own: much of that work is Python's, which threads share.
+"""Building a sub-segment in a process of its own: much of that work is Python's, which threads share.
 
 The process is started plainly, since `multiprocessing` would run the calling program again.
 """

@@ -20,8 +20,8 @@ from sightword_engine.io.files import replacing
 from sightword_engine.system.parallel import in_parallel
 from sightword_query.fusion import model
 from sightword_query.fusion.structure import structures
-from sightword_query.fusion.weights import TUNED_FILE, Weights, read_weights, tuned_file
 from sightword_query.fusion.training import Sample, fit
+from sightword_query.fusion.weights import TUNED_FILE, Weights, read_weights, tuned_file
 from sightword_query.pipeline import PreparedQuery
 from sightword_query.request.query import Query
 

@@ -1,0 +1,129 @@
+"""The tasks of fusion that have long texts: alone, and in one collection with photos. Some queries have no answer."""
+
+import random
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pypdfium2
+
+from common import Row, Workbench, made_up_word
+from fusion_tasks import Asked, Task, absent_phrases, caption_queries, judged_queries, unanswered, word_queries_of
+from sightword import Index
+from sightword.evaluation import read_qrels
+
+OTHER_SUBJECT = {"cranfield": "scifact", "scifact": "cranfield", "nfcorpus": "cranfield"}
+
+
+def abstracts(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """Each set whole, and in small parts."""
+    for name, other in OTHER_SUBJECT.items():
+        rows, queries = bench.rows(f"{name}/corpus.jsonl"), judged_queries(bench, name)
+        absent = absent_phrases(rng, 50) + unanswered(bench, rng, other, 80) + _nobodys(caption_queries(bench)[::60])
+        index = bench.index("task", rows)
+        yield Task(name, index, queries, 2.5)
+        yield Task("absent from abstracts", index, absent, 1)
+        for size in (3, 3, 10, 10, 30, 100, 250):
+            asked = rng.sample(queries, min(size, 100))
+            ids = {min(answers) for _, answers in asked if answers} | {row["id"] for row in rng.sample(rows, size // 2)}
+            index = bench.index("task", (row for row in rows if row["id"] in ids))
+            yield Task("few abstracts", index, [(text, answers & ids) for text, answers in asked], 1.5)
+            yield Task("absent from few abstracts", index, rng.sample(absent, len(asked) // 2 + 3), 0.7)
+
+
+def pages(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """Questions, and pictures that show most of a page."""
+    index, questions = _joined(bench, [], _pdfs(bench)), _questions(bench)
+    yield Task("pages", index, questions, 1.5)
+    yield Task("pages within their file", index, questions, 1.5, within=True)
+    yield Task("absent from pages", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 60), 0.7)
+    yield Task("pages", index, [_snapshot(bench, path, rng) for path in _pdfs(bench) * 4], 0.3, "image")
+    yield Task("absent", index, [(row["image"], set()) for row in _objects(bench)[:100]], 0.5, "image")
+
+
+def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """Everyday photos: alone, beside reports, and beside reports and abstracts."""
+    photos, ids = _objects(bench), {row["id"] for row in _objects(bench)}
+    names, captions = (
+        _object_queries(bench, *own, ids) for own in (("queries", "qrels"), ("captions", "caption-qrels"))
+    )
+    names += [(f"a {text}", answers) for text, answers in names[::2]]
+    absent = absent_phrases(rng, 70) + unanswered(bench, rng, "cranfield", 70)
+    texts, health = bench.rows("nfcorpus/corpus.jsonl"), judged_queries(bench, "nfcorpus")
+    for name, rows, pdfs in (
+        ("alone", [], []),
+        ("beside a few", texts[::100], _pdfs(bench)[:4]),
+        ("mixed", texts, _pdfs(bench)),
+    ):
+        index = _joined(bench, photos + rows, pdfs)
+        yield Task(f"objects, {name}", index, names, 1.5)
+        yield Task(f"objects' captions, {name}", index, captions, 0.7)
+        yield Task("absent from objects", index, absent, 1.5)
+    yield Task("nfcorpus among photos", index, health, 1)
+    yield Task("pages among photos", index, _questions(bench), 1.5)
+
+
+def scenes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """Photos, captions and abstracts, some of which have a rare name."""
+    photos, texts = bench.rows("flickr8k-dev/mixed.jsonl"), bench.rows("scifact/corpus.jsonl")
+    texts += [row | {"id": f"c{row['id']}"} for row in bench.rows("cranfield/corpus.jsonl")]
+    named: list[Asked] = []
+    for row in rng.sample(texts, 80):
+        name, words = made_up_word(rng).title(), row["text"].split()
+        words.insert(rng.randrange(len(words) + 1), name)
+        row["text"] = " ".join(words)
+        named.append((rng.choice(["{}", "{}", "who is {}", "{} report"]).format(name), {row["id"]}))
+    index, flight = bench.index("task", photos + texts), judged_queries(bench, "cranfield")
+    yield Task("scifact among photos", index, judged_queries(bench, "scifact")[::3], 1.5)
+    yield Task("cranfield among photos", index, [(text, {f"c{id}" for id in ids}) for text, ids in flight], 0.5)
+    yield Task("photos among abstracts", index, caption_queries(bench)[::7], 1)
+    yield Task("words among abstracts", index, word_queries_of(bench, {row["id"] for row in photos}, rng, 200), 1)
+    yield Task("rare names", index, named, 0.7)
+    yield Task("absent from scenes", index, absent_phrases(rng, 70) + _nobodys(_questions(bench)[::2]), 1)
+
+
+def _nobodys(queries: Iterable[Asked]) -> list[Asked]:
+    return [(text, set()) for text, _ in queries]
+
+
+def _objects(bench: Workbench) -> list[Row]:
+    return bench.rows("objects/corpus.jsonl")[1::2]
+
+
+def _object_queries(bench: Workbench, queries: str, judgements: str, ids: set[str]) -> list[Asked]:
+    qrels = read_qrels(bench.data / f"objects/{judgements}.txt")
+    asked = (
+        (row["text"], ids.intersection(qrels.get(row["id"], ()))) for row in bench.rows(f"objects/{queries}.jsonl")
+    )
+    return [pair for pair in asked if pair[1]]
+
+
+def _pdfs(bench: Workbench) -> list[Path]:
+    return [path for path in sorted((bench.data / "pages/pdfs").glob("*.pdf")) if int(path.stem) % 2]
+
+
+def _questions(bench: Workbench) -> list[Asked]:
+    rows = (row for row in bench.rows("pages/questions.jsonl") if int(Path(row["file"]).stem) % 2)
+    return [
+        (row["text"], {f"{bench.data / 'pages/pdfs' / row['file']}#{page}" for page in row["pages"]}) for row in rows
+    ]
+
+
+def _snapshot(bench: Workbench, path: Path, rng: random.Random) -> Asked:
+    number = rng.randrange(len(pdf := pypdfium2.PdfDocument(path)))
+    page, target = pdf[number].render(scale=0.8).to_pil().convert("RGB"), bench.folder / f"{path.stem}-{number}.jpg"
+    left, top = (round(side * rng.uniform(0, 0.2)) for side in page.size)
+    page.crop((left, top, round(0.9 * page.width), round(0.85 * page.height))).save(target)
+    return str(target), {f"{path}#{number + 1}"}
+
+
+def _joined(bench: Workbench, rows: list[Row], pdfs: list[Path]) -> Index:
+    index, folder = bench.empty_index("task"), bench.data / "pages/pdfs"
+    if pdfs:
+        index.sync(folder, exclude=[path.name for path in folder.iterdir() if path not in pdfs])
+    if rows:
+        index.sync(bench.manifest("task", rows))
+        index.learn(if_needed=True)
+    return index
+
+
+TASKS = abstracts, pages, everyday, scenes
