@@ -18,7 +18,8 @@ def pdf(*pages, size=A4):
         for line, item in enumerate(items):
             if isinstance(item, str):
                 text = raw.FPDFPageObj_NewTextObj(document, b"Helvetica", 12)
-                raw.FPDFText_SetText(text, ctypes.cast(f"{item}\0".encode("utf-16-le"), raw.FPDF_WIDESTRING))
+                letters = f"{item}\0".encode("utf-16-le")
+                raw.FPDFText_SetText(text, ctypes.cast(letters, raw.FPDF_WIDESTRING))
                 raw.FPDFPageObj_Transform(text, 1, 0, 0, 1, 50, 800 - 14 * line)
                 raw.FPDFPage_InsertObject(page, text)
             else:

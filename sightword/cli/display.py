@@ -6,12 +6,13 @@ import shlex
 import shutil
 import sys
 import textwrap
+from bisect import bisect
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
 from sightword.cli import inline
-from sightword.render.rows import picture_file
+from sightword.render.rows import picture_file, place_of
 from sightword.render.thumbnails import picture_of
 from sightword_engine.system.reporting import printable
 from sightword_query.results.explain import Explanation
@@ -20,7 +21,7 @@ from sightword_query.results.snippets import highlights
 
 NO_BYTES = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # NUL, or half a character that stands for no byte
 INDENT = " " * 7
-LEAD_IN = 30  # characters of a snippet before its first matching word
+LEAD_IN = 20  # characters of a snippet before its first matching word
 
 
 def print_hits(
@@ -39,7 +40,8 @@ def print_hits(
             heading = hit.sense
             print(printable(f"== {heading or 'other hits'}"))
         document, name = hit.document, (field or "").removeprefix("-").casefold()
-        notes = [hit.sense] * bool(hit.sense and not grouped) + [f"inferred: {word}" for word in hit.inferred]
+        notes = [*filter(None, [place_of(hit)])]
+        notes += [hit.sense] * bool(hit.sense and not grouped) + [f"inferred: {word}" for word in hit.inferred]
         notes += [f"{key} {value}" for key, value in document.fields.items() if key.casefold() == name]
         notes += [f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)
         print(printable(f"{hit.score:.3f}  {hit.id}" + "".join(f"  ({note})" for note in notes)))
@@ -54,8 +56,8 @@ def print_hits(
 
 
 def print_paths(hits: list[Hit], *, null: bool) -> None:
-    """Each hit's own file, or else its picture's, if it has either. Only a pipe gets a name exactly as it is."""
-    for path in filter(None, (hit.record.file or picture_file(hit) for hit in hits)):
+    """Each hit's own file, or else its picture's, once. Only a pipe gets a name exactly as it is."""
+    for path in dict.fromkeys(filter(None, (hit.record.file or picture_file(hit) for hit in hits))):
         is_unsafe = sys.stdout.isatty() or NO_BYTES.search(path) or ("\n" in path and not null)
         print(printable(path) if is_unsafe else path, end="\0" if null else "\n")
 
@@ -113,12 +115,28 @@ def _brief(gloss: str) -> str:
 def _snippet(hit: Hit, width: int) -> str:
     """One line. In a terminal, the query's words are bold."""
     title, clauses = hit.document.title, hit.search.wanted
-    text = printable(" ".join(hit.passage.removeprefix(title).strip().replace("\n", " · ").split()))
-    first = next((start for start, _ in highlights(text, clauses)), 0)
-    if first > width - len(title) - LEAD_IN and (cut := text.find(" ", max(first - LEAD_IN, 0), first)) > 0:
+    line_break = " " if hit.record.pages else " · "  # a PDF breaks its lines anywhere
+    text = printable(" ".join(hit.passage.removeprefix(title).strip().replace("\n", line_break).split()))
+    title, spans = printable(" ".join(title.split())), highlights(text, clauses)
+    if spans and len(title) > width // 2:  # it would leave no room for the words that were found
+        title = f"{title[: width // 2].rstrip()} …"
+    room = width - len(f"{title} · …  …")
+    first, last = _densest(text, spans, room - LEAD_IN)
+    if last > room and (cut := text.find(" ", max(first - LEAD_IN, 0), first)) > 0:
         text = f"… {text[cut:].lstrip(' ·')}"
-    text = " · ".join(filter(None, [printable(" ".join(title.split())), text]))
+    text = " · ".join(filter(None, [title, text]))
     line = "".join(textwrap.wrap(text, width, max_lines=1, placeholder=" …"))
     for start, stop in reversed(highlights(line, clauses)) if sys.stdout.isatty() and not os.getenv("NO_COLOR") else ():
         line = f"{line[:start]}\x1b[1m{line[start:stop]}\x1b[22m{line[stop:]}"
     return line
+
+
+def _densest(text: str, spans: list[tuple[int, int]], length: int) -> tuple[int, int]:
+    """The first stretch of this length with the most different words among `spans`."""
+
+    def within(first: int) -> list[tuple[int, int]]:
+        return spans[first : max(first + 1, bisect(spans, spans[first][0] + length, key=lambda span: span[1]))]
+
+    stretches = map(within, range(len(spans)))
+    best = max(stretches, key=lambda own: len({text[start:stop].casefold() for start, stop in own}), default=[(0, 0)])
+    return best[0][0], best[-1][1]

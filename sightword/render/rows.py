@@ -10,6 +10,8 @@ from sightword_query.results.explain import Explanation
 from sightword_query.results.hits import Hit
 from sightword_query.results.snippets import highlights
 
+LONG_TEXT = 1000  # characters
+
 
 def hit_row(hit: Hit) -> dict[str, Any]:
     """`id` and `score`, and whatever else the document has."""
@@ -25,7 +27,22 @@ def hit_row(hit: Hit) -> dict[str, Any]:
         "sense": hit.sense,
         "duplicates": [copy.id for copy in hit.duplicates],
     }
-    return {"id": hit.id, "score": hit.score} | {key: value for key, value in rest.items() if value}
+    row = {"id": hit.id, "score": hit.score, "page": hit.page, "start": hit.start, "end": hit.end}
+    return {key: value for key, value in row.items() if value is not None} | {
+        key: value for key, value in rest.items() if value
+    }
+
+
+def is_long(hit: Hit) -> bool:
+    """Whether its document has other places that a search could find."""
+    return len(hit.record.pages) > 1 or len(hit.document.text) > LONG_TEXT
+
+
+def place_of(hit: Hit) -> str:
+    """Where in a long document it is, in words."""
+    has_span = hit.start is not None and hit.start != hit.end
+    said = [f"page {hit.page}"] * bool(hit.page) + [f"characters {hit.start}-{hit.end}"] * has_span
+    return ", ".join(said) if is_long(hit) else ""
 
 
 def explanation_row(why: Explanation) -> dict[str, Any]:

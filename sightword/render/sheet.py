@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
+from sightword.render.rows import place_of
 from sightword.render.thumbnails import data_uri, picture_of
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.system.parallel import in_parallel
@@ -51,7 +52,8 @@ def save_page(page: str, path: Path) -> None:
 def _card(hit: Hit, why: Explanation | None) -> str:
     title = hit.document.title
     heading, passage = (_marked(text, hit) for text in (title, hit.passage.removeprefix(title).strip()))
-    notes = [f"{hit.score:.3f}  {hit.id}", *[f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)]
+    notes = [f"{hit.score:.3f}  {hit.id}", *filter(None, [place_of(hit)])]
+    notes += [f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)
     small = "".join(f"<small>{escape(note)}</small>" for note in [*notes, *(why.lines() if why else [])])
     picture = f'<img src="{uri}" alt="">' if (uri := data_uri(picture_of(hit), SIDE)) else ""
     return f"<figure>{picture}<figcaption><b>{heading}</b><p>{passage}</p>{small}</figcaption></figure>"

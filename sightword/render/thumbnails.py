@@ -2,9 +2,9 @@
 
 import base64
 import io
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from sightword.render.originals import Original, of_page, of_picture, page_shown
 from sightword_engine.documents import EncodedPicture, ImageInput
 from sightword_engine.errors import UnreadableError
 
@@ -12,20 +12,19 @@ if TYPE_CHECKING:
     from sightword_engine.io.pictures import PictureData
     from sightword_query.results.hits import Hit
 
+SIDE = 480  # at which a page is drawn for a terminal or a sheet
+
 
 def unchanged(image: ImageInput | None, digest: str) -> "PictureData | None":
     """An indexed picture's content, if its file still has it. Whatever has taken its place has another digest."""
-    from sightword_engine.io.pictures import PictureData
-
-    with suppress(UnreadableError):
-        if isinstance(image, str) and (data := PictureData(image)).digest() == digest:
-            return data
-    return None
+    return Original("file", image, digest).content(SIDE) if isinstance(image, str) else None
 
 
 def picture_of(hit: "Hit") -> "PictureData | None":
-    """The hit's best picture, as it was indexed."""
-    return unchanged(hit.picture, hit.record.digests[hit.picture_number]) if hit.record.digests else None
+    """The hit's page or its best picture, as it was indexed."""
+    page = page_shown(hit)
+    original = of_page(hit.record, page) if page else of_picture(hit.record, hit.picture_number or 0)
+    return original.content(SIDE) if original else None
 
 
 def thumbnail(image: "ImageInput | PictureData | None", side: int, format: str = "JPEG") -> bytes | None:

@@ -47,9 +47,13 @@ class Explanation(BaseModel):
 class Hit(BaseModel):
     id: str
     score: float = Field(description="The probability that the document is relevant.")
+    page: int | None = Field(None, description="The page of a PDF that fits best, from 1.")
+    start: int | None = Field(None, description="Where `passage` starts in the document's text, in code points.")
+    end: int | None = Field(None, description="Where it ends.")
+    long: bool = Field(False, description="Whether the document is long enough to search `within`.")
     image: str = Field("", description="The file of the picture that fits best.")
-    thumbnail: str = Field("", description="The URL of a small copy of that picture.")
-    picture: int = Field(0, description="Its position among the document's pictures.")
+    thumbnail: str = Field("", description="The URL of a small copy of that picture, or of the page.")
+    picture: int = Field(0, description="That picture's position among the document's. A page has none.")
     title: str = ""
     passage: str = Field("", description="The text that fits best.")
     highlights: list[tuple[int, int]] = Field([], description="The query's words in the passage, in code points.")

@@ -1,7 +1,7 @@
 // One hit in full: why it was found, its words and its regions.
 
 import { get, post } from "./api.js";
-import { actions, nameOf, passageOf } from "./cards.js";
+import { actions, nameOf, passageOf, placeOf } from "./cards.js";
 import { $, el, fill, iconButton, percent, picture, placed } from "./dom.js";
 import { load } from "./images.js";
 import { regionMap } from "./regions.js";
@@ -18,7 +18,7 @@ const bar = (label, share) => el("div.bar", {}, label, el("meter", { value: shar
 
 export function showDetail(hit, step, onclose) {
   const [stage, why, words, whole, strip] = ["div.stage", "div", "div", "div", "div.strip"].map((name) => el(name));
-  const explained = hit.scored ? post("explain", { ...hit.request, id: hit.id }) : Promise.resolve(null);
+  const explained = hit.scored ? post("explain", { ...hit.request, ...(hit.request.passages ? placeOf(hit) : { id: hit.id }) }) : Promise.resolve(null);
   explained.then((reasons) => reasons && fill(why, explanation(hit, reasons)), failed(why));
 
   function show(number, url) {
@@ -28,6 +28,7 @@ export function showDetail(hit, step, onclose) {
     if (url) fill(stage, viewer(url, box, annotated.catch(() => null)), strip);
   }
   if ("picture" in hit) show(hit.picture, hit.thumbnail);
+  else if (hit.thumbnail) fill(stage, viewer(hit.thumbnail, Promise.resolve(), Promise.resolve())); // a page
 
   get("documents", { id: hit.id }).then((stored) => {
     const choice = (url, number) =>
@@ -40,7 +41,9 @@ export function showDetail(hit, step, onclose) {
   const [back, on] = [iconButton("left", "Previous", () => step(-1)), iconButton("right", "Next", () => step(1))];
   [back.dataset.key, on.dataset.key] = ["ArrowLeft", "ArrowRight"];
   const tools = el("div.tools", {}, actions(hit), el("span"), back, on, iconButton("close", "Close", () => dialog.close()));
-  const about = el("div.about", { tabIndex: -1 }, tools, el("h2", {}, nameOf(hit)), passageOf(hit), why, words, whole);
+  const place = [hit.page && `page ${hit.page}`, hit.long && hit.end && `characters ${hit.start}–${hit.end}`].filter(Boolean);
+  const heading = [el("h2", {}, nameOf(hit)), place.length > 0 && el("p.muted", {}, place.join(", "))];
+  const about = el("div.about", { tabIndex: -1 }, tools, heading, passageOf(hit), why, words, whole);
   fill(dialog, hit.thumbnail && stage, about);
   dialog.onclose = onclose;
   if (!dialog.open) dialog.showModal();

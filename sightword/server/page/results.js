@@ -2,9 +2,9 @@
 
 import { post } from "./api.js";
 import { contentOf } from "./box.js";
-import { card } from "./cards.js";
+import { card, placeOf } from "./cards.js";
 import { showDetail } from "./detail.js";
-import { $, el, fill } from "./dom.js";
+import { $, el, fill, icon, lastName } from "./dom.js";
 import { showFilters } from "./filters.js";
 import { showSenses } from "./senses.js";
 import { refine } from "./state.js";
@@ -18,15 +18,17 @@ export function showResults(state) {
   const scored = Boolean(state.q || state.pictures.length || state.like.length);
   search = { state, scored, hits: [], offset: 0, more: true, loading: null, stop: new AbortController() };
   showFilters(state);
+  const leave = { title: "Search in all documents", onclick: () => refine({ within: "" }) };
+  fill($("within"), state.within && el("button.chip.part", leave, el("span", {}, `In ${lastName(state.within)}`), icon("close")));
   return loadMore();
 }
 
 async function requestOf({ state, scored, offset }) {
-  const { q, kind, since, until, sense, where, like } = state;
+  const { q, kind, since, until, sense, where, like, within } = state;
   const image = await Promise.all(state.pictures.map(contentOf));
   const [sort, unlike] = scored ? [state.sort, state.unlike] : [state.sort || "-date", []];
-  const given = Object.entries({ q, kind, since, until, sense, sort }).filter(([, value]) => value);
-  const manner = { syntax: true, fold: true, cutoff: !state.weak, suggest: !offset };
+  const given = Object.entries({ q, kind, since, until, sense, sort, within, passages: Boolean(within) && scored }).filter(([, value]) => value);
+  const manner = { syntax: true, fold: !within, cutoff: !state.weak, suggest: !offset };
   return { ...Object.fromEntries(given), image, where, like, unlike, ...manner, top: PAGE, offset };
 }
 
@@ -56,8 +58,9 @@ async function load(own) {
     showSenses(own.state, reply, signal);
     scrollTo(0, 0);
   }
-  const shown = new Set(own.hits.map((hit) => hit.id)); // the index may have changed between two pages
-  for (const hit of reply.hits.filter(({ id }) => !shown.has(id))) {
+  const key = (hit) => (own.state.within ? JSON.stringify(placeOf(hit)) : hit.id);
+  const shown = new Set(own.hits.map(key)); // the index may have changed between two pages
+  for (const hit of reply.hits.filter((hit) => !shown.has(key(hit)))) {
     if (own.state.like.length) hit.highlights = []; // a liked text lends the query too many words to mark
     const position = own.hits.push({ ...hit, request, scored: own.scored }) - 1;
     $("grid").append(card(hit, () => open(position), own));

@@ -2,7 +2,7 @@
 
 import { fromQuery, toQuery } from "./api.js";
 
-const TEXTS = ["view", "word", "q", "kind", "since", "until", "sort", "sense", "weak"];
+const TEXTS = ["view", "word", "q", "kind", "since", "until", "sort", "sense", "weak", "within"];
 const LISTS = ["where", "like", "unlike"];
 
 export function current() {

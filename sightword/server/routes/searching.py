@@ -5,12 +5,13 @@ from typing import Annotated, Any
 from fastapi import Query as InUrl
 from starlette.exceptions import HTTPException
 
-from sightword.render.rows import explanation_row, hit_row
+from sightword.render.originals import page_shown
+from sightword.render.rows import explanation_row, hit_row, is_long
 from sightword.server import replies
 from sightword.server.backend import Backend, Served
 from sightword.server.replies import Json
 from sightword.server.requests import PASSED_ON, Bounds, Explaining, Part, Search, UrlSearch
-from sightword.server.routes.pictures import thumbnail_url
+from sightword.server.routes.pictures import page_url, thumbnail_url
 from sightword.server.routing import router
 from sightword_query.request.query import Query, Range, as_list
 from sightword_query.request.syntax import parse_where
@@ -18,6 +19,19 @@ from sightword_query.results.facets import commonest_values
 from sightword_query.results.hits import Hit, Hits
 
 routes = router("Searching")
+
+
+class ExplainingPart(Explaining):
+    """With `passages`, the members of a hit that tell it from the others of its document."""
+
+    page: int | None = None
+    start: int | None = None
+    picture: int | None = None
+
+    def names(self, hit: Hit) -> bool:
+        """Whether the hit has all that was given."""
+        pairs = (self.page, hit.page), (self.start, hit.start), (self.picture, hit.picture_number or 0)
+        return all(given in (None, own) for given, own in pairs)
 
 
 @routes.get("/search", response_model=replies.Found, summary="Search by words")
@@ -33,12 +47,12 @@ async def search_with_pictures(backend: Served, asked: Search) -> Json:
 
 
 @routes.post("/explain", response_model=replies.Explanation, summary="Why one hit was found")
-async def explain(backend: Served, asked: Explaining) -> Json:
-    """Send the search again, with the `id` of a hit."""
+async def explain(backend: Served, asked: ExplainingPart) -> Json:
+    """Send the search again, with the `id` of a hit, and any `page`, `start` and `picture` that it has."""
 
     def why() -> dict[str, Any]:
         for hit in _hits(backend, asked):
-            if hit.id == asked.id:
+            if hit.id == asked.id and asked.names(hit):
                 return explanation_row(backend.index.explain(hit))
         raise HTTPException(404, f"'{asked.id}' is not among the hits of this search. Search again.")
 
@@ -62,9 +76,10 @@ def _found(backend: Backend, asked: UrlSearch) -> dict[str, Any]:
 
 
 def _row(backend: Backend, hit: Hit) -> dict[str, Any]:
-    record, number = hit.record, hit.picture_number
-    shown = {"picture": number} if record.digests else {}
-    return hit_row(hit) | shown | ({"thumbnail": url} if (url := thumbnail_url(backend, record, number)) else {})
+    record, number, page = hit.record, hit.picture_number or 0, page_shown(hit)
+    shown = {"picture": number} if record.digests and not page else {}
+    url = page_url(record, page) if page else thumbnail_url(backend, record, number)
+    return hit_row(hit) | shown | ({"thumbnail": url} if url else {}) | ({"long": True} if is_long(hit) else {})
 
 
 def _hits(backend: Backend, asked: UrlSearch) -> Hits:
