@@ -40,7 +40,7 @@ def print_hits(
             heading = hit.sense
             print(printable(f"== {heading or 'other hits'}"))
         document, name = hit.document, (field or "").removeprefix("-").casefold()
-        notes = [*filter(None, [place_of(hit)])]
+        notes: list[str | None] = [*filter(None, [place_of(hit)])]
         notes += [hit.sense] * bool(hit.sense and not grouped) + [f"inferred: {word}" for word in hit.inferred]
         notes += [f"{key} {value}" for key, value in document.fields.items() if key.casefold() == name]
         notes += [f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)
