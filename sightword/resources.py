@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -14,16 +15,18 @@ from sightword_engine.encoders import EncoderChoice
 from sightword_engine.encoders.base import Encoder, PictureEncoding
 from sightword_engine.encoders.devices import require_device
 from sightword_engine.encoders.prompts import prompt_vectors
+from sightword_engine.encoders.sentence import TextModel, TextModelChoice
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.store import catalog, snapshot
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.database import copy_at_once
+from sightword_engine.store.encodings import FILE as ENCODINGS_FILE
 from sightword_engine.store.encodings import Encodings, unpack_picture
 from sightword_engine.store.stamps import file_stamp
 from sightword_engine.system.parallel import query_threads
 from sightword_engine.system.reporting import Reporter
 from sightword_query.context import Context
-from sightword_query.fusion import model
+from sightword_query.fusion.weights import TUNED_FILE, OutdatedWeightsError, read_weights
 
 if TYPE_CHECKING:
     from sightword_indexer.encode.jobs import Jobs
@@ -40,15 +43,17 @@ class Resources:
         reporter: Reporter,
         device: str | None = None,
         fast: bool = False,
+        text_model: str | Path | TextModelChoice | None = None,
     ) -> None:
         self.folder, self.reporter, self._device = folder, reporter, device
-        self._encoder_name, self._fast = encoder_name, fast
+        self._encoder_name, self._fast, self._text_model_name = encoder_name, fast, text_model
+        self._text_models: dict[TextModelChoice, TextModel] = {}
         self._choice: EncoderChoice | None = None
         self._encoders: dict[tuple[int, str | None], Encoder] = {}
         self._context: Context | None = None
         self._state = b"", b""  # of the files that the context was made from
         self._agreed = ""  # the stamp of the catalog when those were last compared with it
-        self._migrated_copy: TemporaryDirectory[str] | None = None  # of a catalog that cannot be written to
+        self._copies: dict[str, TemporaryDirectory[str]] = {}  # migrated ones, of files that cannot be written to
         self.has_unlearned_writes = False  # made through this object
         self._searches: list[int] = []  # the threads that are searching
         self._lock = threading.RLock()
@@ -66,7 +71,7 @@ class Resources:
     def release(self) -> None:
         """Let go of the models and the mapped files."""
         with self._lock:
-            self._choice, self._encoders, self._context = None, {}, None
+            self._choice, self._encoders, self._text_models, self._context = None, {}, {}, None
 
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
@@ -78,20 +83,24 @@ class Resources:
         """An index of an earlier format is migrated first; on a read-only disk, only for this process."""
         with suppress(catalog.OldFormatError):
             return Catalog(self.folder)
+        from sightword_engine.store import migrations
         from sightword_engine.store.lock import write_lock
-        from sightword_engine.store.migrations import migrate
 
         if os.access(self.folder, os.W_OK):
             with write_lock(self.folder, self.reporter):
-                migrate(self.folder)
+                migrations.migrate_catalog(self.folder)
             return Catalog(self.folder)
+        return Catalog(self._migrated_copy(catalog.FILE, migrations.migrate_catalog))
+
+    def _migrated_copy(self, name: str, migrate: Callable[[Path], None]) -> Path:
+        """A temporary folder that holds one of the index's files."""
         with self._lock:
-            if self._migrated_copy is None:
+            if name not in self._copies:
                 copy = TemporaryDirectory(prefix="sightword-", ignore_cleanup_errors=True)
-                copy_at_once(self.folder / catalog.FILE, Path(copy.name) / catalog.FILE)
+                copy_at_once(self.folder / name, Path(copy.name) / name)
                 migrate(Path(copy.name))
-                self._migrated_copy = copy
-            return Catalog(Path(self._migrated_copy.name))
+                self._copies[name] = copy
+            return Path(self._copies[name].name)
 
     @contextmanager
     def jobs(self, cluster: str | None) -> Iterator["Jobs | None"]:
@@ -112,7 +121,11 @@ class Resources:
 
         with storage_errors(self.folder):
             encoder = jobs.encoder if jobs else self.encoder(single_threaded=True)
+            asked = TextModelChoice.named(self._text_model_name, self.reporter) if self._text_model_name else None
             with open_writer(self.folder, self.choice(), encoder, self.reporter, jobs, wait=wait) as writer:
+                if asked and asked != writer.catalog.text_model():
+                    writer.catalog.choose_text_model(asked)
+                    writer.catalog.commit()
                 yield writer
 
     def choice(self) -> EncoderChoice:
@@ -153,6 +166,13 @@ class Resources:
         self._require_device()
         return self._encoder(1, self._device)
 
+    def text_model(self, choice: TextModelChoice) -> TextModel:
+        """On one core: a query is too short to gain from more."""
+        with self._lock:
+            if choice not in self._text_models:
+                self._text_models[choice] = choice.load(self.reporter, threads=1)
+            return self._text_models[choice]
+
     def _encoder(self, threads: int, device: str | None) -> Encoder:
         with self._lock:
             if (threads, device) not in self._encoders:
@@ -174,7 +194,7 @@ class Resources:
             return self._context
 
     def _read_state(self) -> tuple[bytes, bytes]:
-        tuned = self.folder / model.TUNED_FILE
+        tuned = self.folder / TUNED_FILE
         return snapshot.signature(self.folder), tuned.read_bytes() if tuned.is_file() else b""
 
     def _newest(self) -> Context:
@@ -182,7 +202,12 @@ class Resources:
             if opened.encoder().key != self.choice().key:  # deleted and made anew
                 self.release()
         state = self._read_state()
-        context = Context(self._snapshot(), model.read_weights(state[1]), self)
+        try:
+            weights = read_weights(state[1])
+        except OutdatedWeightsError as error:
+            self.reporter.warn(str(error))
+            weights = read_weights()
+        context = Context(self._snapshot(), weights, self)
         self._state = state
         return context
 
@@ -235,8 +260,24 @@ class Resources:
     @contextmanager
     def encodings(self) -> Iterator[Encodings]:
         """The stored encodings, for reading."""
-        with storage_errors(self.folder), closing(Encodings(self.folder, self.encoder_key)) as opened:
+        with storage_errors(self.folder), closing(Encodings(self._encodings_folder(), self.encoder_key)) as opened:
             yield opened
+
+    def _encodings_folder(self) -> Path:
+        """Old ones are migrated first; on a read-only disk, only for this process."""
+        from sightword_engine.store import migrations
+
+        if os.access(self.folder, os.W_OK):
+            migrations.migrate_encodings(self.folder)
+            return self.folder
+        return self._read_only_encodings
+
+    @cached_property
+    def _read_only_encodings(self) -> Path:
+        from sightword_engine.store import migrations
+
+        is_old = migrations.has_old_encodings(self.folder)  # which may read the whole file
+        return self._migrated_copy(ENCODINGS_FILE, migrations.migrate_encodings) if is_old else self.folder
 
     def encode_picture(self, image: ImageInput, *, single_threaded: bool = False) -> tuple[str, PictureEncoding]:
         """A picture's digest and its encoding, from the store if the index has seen it."""

@@ -59,7 +59,7 @@ def of_page(record: Record, number: int) -> Original | None:
 
 
 def page_shown(hit: "Hit") -> int | None:
-    """A PDF is shown by the hit's page, or else by its first, unless the hit is one of its figures."""
+    """A PDF is shown by the hit's page, or else by its first, unless the hit is a figure."""
     return (hit.page or 1) if hit.record.pages and hit.picture_number is None else None
 
 

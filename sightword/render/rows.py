@@ -17,6 +17,7 @@ def hit_row(hit: Hit) -> dict[str, Any]:
     """`id` and `score`, and whatever else the document has."""
     document, passage = hit.document, hit.passage
     rest = {
+        "page": hit.page,
         "image": picture_file(hit),
         "title": document.title,
         "passage": passage,
@@ -27,10 +28,8 @@ def hit_row(hit: Hit) -> dict[str, Any]:
         "sense": hit.sense,
         "duplicates": [copy.id for copy in hit.duplicates],
     }
-    row = {"id": hit.id, "score": hit.score, "page": hit.page, "start": hit.start, "end": hit.end}
-    return {key: value for key, value in row.items() if value is not None} | {
-        key: value for key, value in rest.items() if value
-    }
+    span = {"start": hit.start, "end": hit.end} if hit.start < hit.end else {}
+    return {"id": hit.id, "score": hit.score} | span | {key: value for key, value in rest.items() if value}
 
 
 def is_long(hit: Hit) -> bool:
@@ -40,8 +39,7 @@ def is_long(hit: Hit) -> bool:
 
 def place_of(hit: Hit) -> str:
     """Where in a long document it is, in words."""
-    has_span = hit.start is not None and hit.start != hit.end
-    said = [f"page {hit.page}"] * bool(hit.page) + [f"characters {hit.start}-{hit.end}"] * has_span
+    said = [f"page {hit.page}"] * bool(hit.page) + [f"characters {hit.start}-{hit.end}"] * (hit.start < hit.end)
     return ", ".join(said) if is_long(hit) else ""
 
 

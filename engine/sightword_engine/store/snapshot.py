@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from sightword_engine.arrays import Array
+from sightword_engine.encoders.sentence import TextModelChoice
 from sightword_engine.errors import SightwordError
 from sightword_engine.io.files import replacing
 from sightword_engine.models.bundle import Models
@@ -19,11 +20,11 @@ from sightword_engine.store import packing
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.records import Record
 from sightword_engine.store.segments.segment import Segment
-from sightword_engine.text.analysis import term_key
+from sightword_engine.text.analysis import ENGLISH, term_key
 
 FOLDER = "derived"
 CURRENT = "current.json"
-LAYOUT = 3  # of the derived files; a snapshot in another layout is rebuilt from the catalog
+LAYOUT = 5  # of the derived files; a snapshot in another layout is rebuilt from the catalog
 
 Address = tuple[int, int]  # the number of a segment, and a row in it
 
@@ -50,7 +51,13 @@ class Contents:
     unlearn: bool = False  # whether a learned word has lost its pictures since
     withdrawn: list[int] = field(default_factory=list)  # the learned words that have lost them all, and are not used
     new_tags: list[str] = field(default_factory=list)  # given by hand since
+    text_model: list[str] = field(default_factory=list)  # the name and key of the one that has read the passages
     layout: int = LAYOUT
+
+    @property
+    def reader(self) -> TextModelChoice | None:
+        """The text model, unless the passages have not been read."""
+        return TextModelChoice(*self.text_model) if self.text_model else None
 
     def stems_from(self, catalog: Catalog) -> bool:
         """False if the catalog has been put back to an earlier state, or swapped for another index's."""
@@ -72,6 +79,13 @@ class Part:
         live[self.deleted] = False
         return live
 
+    @cached_property
+    def languages(self) -> list[str]:
+        """English, in which names are stemmed, and those of its live documents."""
+        own = self.segment.languages
+        others = ((at, code) for at, code in enumerate(own.keys.texts()) if code != ENGLISH)
+        return [ENGLISH, *(code for at, code in others if self.live[own.rows_at(range(at, at + 1))].any())]
+
     def __len__(self) -> int:
         return len(self.segment) - len(self.deleted)
 
@@ -87,6 +101,11 @@ class Snapshot:
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """English, and then the other languages of its documents."""
+        return [ENGLISH, *sorted({code for part in self.parts for code in part.languages} - {ENGLISH})]
 
     def record(self, address: Address) -> Record:
         """The document at an address."""

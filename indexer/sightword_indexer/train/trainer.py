@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sightword_engine import wordnet
-from sightword_engine.arrays import Array, largest
+from sightword_engine.arrays import Array, largest, sample
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.tagger.word_models import WordModels
 from sightword_engine.models.vectors.hubness import Hubness
@@ -15,12 +15,14 @@ from sightword_engine.models.westerveld.lsi import MAX_WORDS, Lsi
 from sightword_engine.store.catalog import Catalog
 from sightword_engine.store.encodings import Encodings
 from sightword_engine.system.reporting import Reporter
-from sightword_engine.text.analysis import STOP_WORDS, stem, term_keys
+from sightword_engine.text.analysis import stem, term_keys
+from sightword_engine.text.languages import function_words
 from sightword_indexer.build.batch import Batch
 from sightword_indexer.encode.documents import DocumentEncoder
 from sightword_indexer.train.labels import TrainingLabels, caption_of
 from sightword_indexer.train.word_models import WordModelTrainer
 
+WHITENED = 50_000  # passages
 SMALL_COLLECTION = 100  # below this, even a word of one document is kept
 
 
@@ -37,14 +39,14 @@ class Trainer:
         """Fit every model for which there is material. `batch` is a sample of the documents at `revisions`."""
         words = _lsi_words(batch)
         pictures = batch.pictures.vectors, batch.id_keys[batch.pictures.rows]
-        passages = batch.passages.vectors, batch.id_keys[batch.passages.rows]
+        captions = batch.captions.vectors, batch.id_keys[batch.captions.rows]
         return Models(
             codebook=batch.codebook,
             lsi=Lsi.fit(words, batch.word_counts(words), batch.visual_counts) if len(words) or batch.codebook else None,
-            picture_hubness=Hubness.fit(*passages, *pictures),
-            passage_hubness=Hubness.fit(*pictures, *passages),
+            picture_hubness=Hubness.fit(*captions, *pictures),
+            caption_hubness=Hubness.fit(*pictures, *captions),
             picture_whitening=Whitening.fit(batch.pictures.vectors),
-            passage_whitening=Whitening.fit(batch.passages.vectors),
+            passage_whitening=Whitening.fit(batch.passages.vectors[sample(len(batch.passages.vectors), WHITENED)]),
             words=self._word_models(batch, revisions),
         )
 
@@ -88,5 +90,6 @@ def _lsi_words(batch: Batch) -> Array:
     """The commonest terms that carry meaning, sorted by key."""
     keys, documents = batch.words.keys, np.diff(batch.words.starts)
     useful = documents >= (1 if len(batch) < SMALL_COLLECTION else 2)
-    useful &= ~np.isin(keys, term_keys(map(stem, STOP_WORDS)))
+    languages = {record.language for record in batch.records}
+    useful &= ~np.isin(keys, term_keys(stem(word, code) for code in languages for word in function_words(code)))
     return np.sort(keys[useful][largest(documents[useful], MAX_WORDS)])

@@ -29,9 +29,9 @@ class ExplainingPart(Explaining):
     picture: int | None = None
 
     def names(self, hit: Hit) -> bool:
-        """Whether the hit has all that was given."""
-        pairs = (self.page, hit.page), (self.start, hit.start), (self.picture, hit.picture_number or 0)
-        return all(given in (None, own) for given, own in pairs)
+        """Whether the hit is at this place, if one was given."""
+        given = self.page, self.start, self.picture
+        return given in ((None, None, None), (hit.page, hit.start if hit.start < hit.end else None, hit.picture_number))
 
 
 @routes.get("/search", response_model=replies.Found, summary="Search by words")
@@ -48,7 +48,7 @@ async def search_with_pictures(backend: Served, asked: Search) -> Json:
 
 @routes.post("/explain", response_model=replies.Explanation, summary="Why one hit was found")
 async def explain(backend: Served, asked: ExplainingPart) -> Json:
-    """Send the search again, with the `id` of a hit, and any `page`, `start` and `picture` that it has."""
+    """Send the search again, with the `id` of a hit, and all that it has of `page`, `start` and `picture`."""
 
     def why() -> dict[str, Any]:
         for hit in _hits(backend, asked):
