@@ -22,7 +22,35 @@ from sightword_query.request.options import completed_for_run
 
 EXTRA = {
     "image": [],
-    "text": ["brief*passage_raw", "brief*passage", "brief*picture", "brief*page_raw", "short*passage_raw", "long*passage_raw", "brief*bm25_share", "document_share", "all_words", "text_share", "bm25", "lsi_raw", "brief*lsi_raw", "centroid", "passage_raw*bm25_share", "passage_raw*text_share", "rarest_word", "rarest_word*all_words", "all_names", "name_share", "brief*tag_share", "learned", "brief*short*all_words", "scan*page_raw", "bare*picture_raw", "has_page", "has_both"],
+    "text": [
+        "brief*passage_raw",
+        "brief*passage",
+        "brief*picture",
+        "brief*page_raw",
+        "short*passage_raw",
+        "long*passage_raw",
+        "brief*bm25_share",
+        "document_share",
+        "all_words",
+        "text_share",
+        "bm25",
+        "lsi_raw",
+        "brief*lsi_raw",
+        "centroid",
+        "passage_raw*bm25_share",
+        "passage_raw*text_share",
+        "rarest_word",
+        "rarest_word*all_words",
+        "all_names",
+        "name_share",
+        "brief*tag_share",
+        "learned",
+        "brief*short*all_words",
+        "scan*page_raw",
+        "bare*picture_raw",
+        "has_page",
+        "has_both",
+    ],
 }
 EVIDENCE = ("picture", "page", "passage", "caption", "lsi", "bm25", "learned")  # by which likely mistakes are chosen
 
@@ -71,7 +99,14 @@ def _examples(task: Task, bench: Workbench) -> Iterator[Example]:
         if task.kind == "text" and context.statistics.has("pictures", "pages")
         else []
     )
-    encoders = _Remembering(context, None, True, dict(zip(texts, bench.text_vectors(texts), strict=True)))
+    encoders = _Remembering(
+        context.resources,
+        context.statistics,
+        context.snapshot.contents.reader,
+        None,
+        True,
+        dict(zip(texts, bench.text_vectors(texts), strict=True)),
+    )
     for asked, answers in task.queries:
         query = Query(asked) if task.kind == "text" else Query(None, asked)
         prepared = pipeline.prepare(context, query, options, in_full=True, encoders=encoders)

@@ -93,7 +93,8 @@ def prepare(
     if options["syntax"] and query.text:
         parsed = syntax.parse(query.text, parts, resolve_folders=options["resolve_folders"])
 
-    analysed = analyse(query, parsed, options, snapshot, encoders or QueryEncoders(context, options["only"], in_full))
+    own = QueryEncoders(context.resources, context.statistics, snapshot.contents.reader, options["only"], in_full)
+    analysed = analyse(query, parsed, options, snapshot, encoders or own)
     lists = is_listing(query, parsed, analysed.clauses, options, in_full=in_full)
 
     examples = [] if options["include_examples"] else [*analysed.own_pictures, *analysed.marked]

@@ -10,11 +10,14 @@ from sightword_query.results.explain import Explanation
 from sightword_query.results.hits import Hit
 from sightword_query.results.snippets import highlights
 
+LONG_TEXT = 1000  # characters
+
 
 def hit_row(hit: Hit) -> dict[str, Any]:
     """`id` and `score`, and whatever else the document has."""
     document, passage = hit.document, hit.passage
     rest = {
+        "page": hit.page,
         "image": picture_file(hit),
         "title": document.title,
         "passage": passage,
@@ -25,7 +28,19 @@ def hit_row(hit: Hit) -> dict[str, Any]:
         "sense": hit.sense,
         "duplicates": [copy.id for copy in hit.duplicates],
     }
-    return {"id": hit.id, "score": hit.score} | {key: value for key, value in rest.items() if value}
+    span = {"start": hit.start, "end": hit.end} if hit.start < hit.end else {}
+    return {"id": hit.id, "score": hit.score} | span | {key: value for key, value in rest.items() if value}
+
+
+def is_long(hit: Hit) -> bool:
+    """Whether its document has other places that a search could find."""
+    return len(hit.record.pages) > 1 or len(hit.document.text) > LONG_TEXT
+
+
+def place_of(hit: Hit) -> str:
+    """Where in a long document it is, in words."""
+    said = [f"page {hit.page}"] * bool(hit.page) + [f"characters {hit.start}-{hit.end}"] * (hit.start < hit.end)
+    return ", ".join(said) if is_long(hit) else ""
 
 
 def explanation_row(why: Explanation) -> dict[str, Any]:

@@ -113,7 +113,7 @@ class Publisher:
             segments = self._write_segments(revisions, models, contents)
         if tidy:
             self.encodings.keep_ocr_text_of(
-                digest for record in self.catalog.records(revisions) for digest in record.digests
+                digest for record in self.catalog.records(revisions) for digest in record.all_digests
             )
         snapshot.publish(self.folder, replace(contents, segments=segments))
 

@@ -116,7 +116,7 @@ def fit(
         start = anchor = np.array([prior[applies].get(name, 0) for applies in structure for name in structure[applies]])
         penalised = np.full(len(names), penalty)
 
-    # Odds fall with the size of a collection, by one weight: rankers that disagreed would favour one kind in a large one.
+    # All share the weight of `size`. Rankers that disagreed on it would favour one kind in a large collection.
     shared = [names.index(name) if name == "size" else number for number, name in enumerate(names)]
     scale = scale[shared]
 
