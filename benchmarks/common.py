@@ -76,10 +76,14 @@ class Workbench:
         own.symlink_to(shared)
         return index
 
-    def index(self, name: str, rows: Iterable[Row], encoder: str | None = None) -> Index:
-        """A new index of these manifest rows."""
+    def index(self, name: str, rows: Iterable[Row], encoder: str | None = None, pdfs: Sequence[Path] = ()) -> Index:
+        """A new index of these manifest rows, and of some files of one folder. It has been fitted on them all."""
         index = self.empty_index(name, encoder)
         index.sync(self.manifest(name, rows))
+        if pdfs:
+            index.sync(pdfs[0].parent, exclude=[path.name for path in pdfs[0].parent.iterdir() if path not in pdfs])
+            if index.resources.context().snapshot.contents.changes:
+                index.learn()
         return index
 
     def text_vectors(self, texts: list[str]) -> list[Array]:

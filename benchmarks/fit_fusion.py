@@ -1,76 +1,129 @@
-"""Fit the weights of fusion, and write them to model.json."""
+"""Fit the gates, the rankers, the calibration and the cut-off of fusion, and write them to weights.json."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial, update_wrapper
 
 import numpy as np
+from scipy.optimize import minimize
 
+import fusion_tasks
+import mixed_tasks
 from common import Workbench, report
-from fusion_tasks import Task, all_tasks
-from sightword import Query
-from sightword_engine.arrays import largest, sigmoid
-from sightword_query import pipeline
-from sightword_query.clauses import Rankers
-from sightword_query.fusion import model
-from sightword_query.fusion.structure import muted_for_names, structures
+from fusion_samples import Example, gather, gathered
+from sightword_engine.arrays import Array, largest, sigmoid
+from sightword_query.fusion.model import Model, log_odds
+from sightword_query.fusion.structure import ALL, SIGNED, Structure, structures
 from sightword_query.fusion.training import Sample, fit
-from sightword_query.request.options import completed_for_run
+from sightword_query.fusion.weights import WEIGHTS_FILE
 
-PENALTY = 1.5e-4
-# For a tag, the loss leans on the encoder more than average precision would. These are added to the fitted
-# weights of the picture ranker; they were chosen by MAP on a ninth of Corel's training photos, held out.
-TAG_CORRECTIONS = {"picture": -0.3, "picture_raw": -0.3, "bare*lsi": 0.15, "1": 1.2}
-
-
-def samples_of(task: Task, bench: Workbench) -> Iterator[Sample]:
-    """Run a task's queries."""
-    context, rng = task.index.resources.context(), np.random.default_rng(0)
-    ids, options = np.array(context.snapshot.parts[0].segment.ids.texts()), completed_for_run({})
-    for asked, answers in task.queries:
-        query = Query(asked) if task.kind == "text" else Query(None, asked)
-        prepared = pipeline.prepare(context, query, options, in_full=True)
-        (features,) = pipeline.examine(context, prepared.analysed.clauses, prepared.allowed, 10, None).features
-        judged = features["bare"] if task.bare_only else prepared.allowed[0]
-        relevant = np.isin(ids, list(answers)) & judged
-        promise = sum(np.maximum(features[name], 0) for name in ("picture", "passage", "lsi", "bm25", "learned"))
-        yield replace(
-            Sample.drawn(features, relevant, judged, promise + 3 * features["name_share"], rng), weight=task.weight
-        )
-
-
-def describe(name: str, rankers: Rankers, samples: list[Sample]) -> None:
-    """nDCG@10 among the kept documents, and how many answers the scores predict for each real one."""
-    discounts = 1 / np.log2(np.arange(2, 12))
-    gains, predicted, actual = [], 0.0, 0.0
-    for sample in samples:
-        log_odds = model.log_odds(rankers, sample.features)
-        predicted += sigmoid(log_odds) @ sample.stands_for
-        actual += sample.relevant @ sample.stands_for
-        if sample.relevant.any():
-            top = sample.relevant[largest(log_odds, 10)]
-            gains.append(top @ discounts[: len(top)] / discounts[: sample.relevant.sum()].sum())
-    report(name, float(np.mean(gains)), f"predicted / actual {predicted / actual:.2f}")
+TASKS = (*fusion_tasks.TASKS, *mixed_tasks.TASKS)
+PENALTY, GATE_PENALTY = 1.5e-4, 2e-4
+MISS_COST = 2  # of saying that nothing matches when something does, beside the opposite mistake
+DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
 def fit_all(bench: Workbench) -> None:
-    """Fit the rankers of all signals together, and of each alone."""
-    samples: dict[str, dict[str, list[Sample]]] = {"text": {}, "image": {}}
-    for task in all_tasks(bench):
-        samples[task.kind].setdefault(task.name, []).extend(samples_of(task, bench))
+    """Fit the model of all signals together, and of each alone."""
     weights = {}
-    for kind in samples:
-        shared = [replace(one, weight=one.weight / len(own)) for own in samples[kind].values() for one in own]
-        weights[kind] = {signal: fit(structure, shared, PENALTY) for signal, structure in structures(kind).items()}
-        for name, own in samples[kind].items():
-            describe(f"{kind} queries, {name}", weights[kind]["all"], own)
-    pictures = dict(weights["text"]["all"]["has_picture"])
-    for factor, correction in TAG_CORRECTIONS.items():
-        name = f"brief*tag_share*{factor}".removesuffix("*1")
-        pictures[name] = round(pictures.get(name, 0) + correction, 3)
-    weights["text"]["all"] = muted_for_names({**weights["text"]["all"], "has_picture": pictures})
-    model.WEIGHTS_FILE.write_text(json.dumps(weights, indent=1) + "\n")
+    for kind in ("text", "image"):
+        examples = weighted([one for tasks in TASKS for one in gathered(bench, tasks.__name__) if one.kind == kind])
+        models = {name: fit_model(structure, examples) for name, structure in structures(kind).items()}
+        describe(models[ALL], examples)
+        weights[kind] = {name: asdict(model) for name, model in models.items()}
+    WEIGHTS_FILE.write_text(json.dumps(weights, indent=1) + "\n")
+
+
+def weighted(examples: list[Example]) -> list[Example]:
+    """The queries of one task share its weight."""
+    counts = Counter(one.task for one in examples)
+    return [replace(one, sample=replace(one.sample, weight=one.sample.weight / counts[one.task])) for one in examples]
+
+
+def fit_model(structure: Structure, examples: list[Example]) -> Model:
+    """Each step builds on those before."""
+    whole = [one for one in examples if not one.is_filtered]
+    model = Model(gates={gate: _gate(gate, terms, whole) for gate, terms in structure.gates.items()})
+    samples = [_gated(one, model) for one in examples]
+    model = replace(model, rankers=fit(structure.rankers, samples, PENALTY))
+    slope, intercept = _calibration(model, samples)
+    return replace(model, slope=slope, intercept=intercept, cutoff=_cutoff(model, whole) if model.gates else 0)
+
+
+def describe(model: Model, examples: list[Example]) -> None:
+    """For each task: nDCG@10 among the kept documents, the share that is said to match, and the calibration."""
+    for task in dict.fromkeys(one.task for one in examples):
+        own = [one for one in examples if one.task == task]
+        tops = [(sample, *_top_ten(model, sample)) for sample in (_gated(one, model) for one in own)]
+        gains = [
+            right @ DISCOUNTS[: len(right)] / DISCOUNTS[: sample.relevant.sum()].sum()
+            for sample, _, right in tops
+            if sample.relevant.any()
+        ]
+        matched = np.mean([_chance(model, one) >= model.cutoff for one in own])
+        predicted = np.mean([sigmoid(model.slope * odds + model.intercept).sum() for _, odds, _ in tops])
+        detail = f"matched {matched:.2f}; answers in the top ten {np.mean([right.sum() for *_, right in tops]):.2f}"
+        report(f"{own[0].kind} queries, {task}", float(np.mean(gains or 0)), f"{detail}, predicted {predicted:.2f}")
+
+
+def _gate(gate: str, terms: Sequence[str], examples: list[Example]) -> dict[str, float]:
+    seen = [one for one in examples if gate in one.peaks]
+    design = np.array([[one.peaks[gate][term] for term in terms] for one in seen])
+    labels, shares = np.array([one.answered[gate] for one in seen]), np.array([one.sample.weight for one in seen])
+    weights = _logistic(design, labels, shares, [term in SIGNED for term in terms], GATE_PENALTY)
+    return {term: weight for term, weight in zip(terms, weights, strict=True) if weight}
+
+
+def _calibration(model: Model, samples: list[Sample]) -> list[float]:
+    """On the top ten, whose scores are those that people see."""
+    odds, right = zip(*(_top_ten(model, sample) for sample in samples), strict=True)
+    shares = np.repeat([sample.weight for sample in samples], list(map(len, odds)))
+    design = np.stack([np.ones(len(shares)), np.concatenate(odds)], axis=1)
+    return _logistic(design, np.concatenate(right), shares, [True, False], 0)[::-1]
+
+
+def _cutoff(model: Model, examples: list[Example]) -> float:
+    """Queries with an answer weigh as much in all as those without, times `MISS_COST`."""
+    chances, shares = np.array([(_chance(model, one), one.sample.weight) for one in examples]).T
+    answered, tried = np.array([any(one.answered.values()) for one in examples]), np.arange(1, 100) / 100
+    missed = np.average(chances[answered] < tried[:, None], axis=1, weights=shares[answered])
+    passed = np.average(chances[~answered] >= tried[:, None], axis=1, weights=shares[~answered])
+    return float(tried[np.argmin(MISS_COST * missed + passed)])
+
+
+def _logistic(design: Array, labels: Array, shares: Array, signed: list[bool], penalty: float) -> list[float]:
+    """The first column is the intercept's. Only the `signed` weights may be negative."""
+    shares, scale = shares / shares.sum(), np.maximum(design.std(axis=0), 0.3)
+    design, penalised = design / scale, penalty * (np.arange(len(scale)) > 0)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        scores = design @ weights
+        value = shares @ (np.logaddexp(0, scores) - labels * scores) + penalised @ weights**2
+        return value, (shares * (sigmoid(scores) - labels)) @ design + 2 * penalised * weights
+
+    best = minimize(loss, np.zeros(len(scale)), jac=True, bounds=[(None if free else 0, None) for free in signed])
+    return list((best.x / scale).round(3).tolist())
+
+
+def _chance(model: Model, example: Example) -> float:
+    return max(model.chances(example.peaks).values(), default=1)
+
+
+def _gated(example: Example, model: Model) -> Sample:
+    sample, gates = example.sample, model.gate_features(example.peaks if model.gates else {})
+    return replace(
+        sample, features=sample.features | {name: np.full(len(sample.relevant), one) for name, one in gates.items()}
+    )
+
+
+def _top_ten(model: Model, sample: Sample) -> tuple[Array, Array]:
+    """Their log-odds, and whether each is relevant."""
+    odds = log_odds(model.rankers, sample.features)
+    top = largest(odds, min(10, np.isfinite(odds).sum())) if np.isfinite(odds).any() else np.empty(0, int)
+    return odds[top], sample.relevant[top]
 
 
 if __name__ == "__main__":
-    Workbench.run(__doc__, fit_all)
+    Workbench.run(__doc__, *(update_wrapper(partial(gather, tasks=tasks), tasks) for tasks in TASKS), fit_all)

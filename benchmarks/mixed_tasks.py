@@ -8,7 +8,6 @@ import pypdfium2
 
 from common import Row, Workbench, made_up_word
 from fusion_tasks import Asked, Task, absent_phrases, caption_queries, judged_queries, unanswered, word_queries_of
-from sightword import Index
 from sightword.evaluation import read_qrels
 
 OTHER_SUBJECT = {"cranfield": "scifact", "scifact": "cranfield", "nfcorpus": "cranfield"}
@@ -32,7 +31,7 @@ def abstracts(bench: Workbench, rng: random.Random) -> Iterator[Task]:
 
 def pages(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Questions, and pictures that show most of a page."""
-    index, questions = _joined(bench, [], _pdfs(bench)), _questions(bench)
+    index, questions = bench.index("task", [], pdfs=_pdfs(bench)), _questions(bench)
     yield Task("pages", index, questions, 1.5)
     yield Task("pages within their file", index, questions, 1.5, within=True)
     yield Task("absent from pages", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 60), 0.7)
@@ -54,7 +53,7 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ("beside a few", texts[::100], _pdfs(bench)[:4]),
         ("mixed", texts, _pdfs(bench)),
     ):
-        index = _joined(bench, photos + rows, pdfs)
+        index = bench.index("task", photos + rows, pdfs=pdfs)
         yield Task(f"objects, {name}", index, names, 1.5)
         yield Task(f"objects' captions, {name}", index, captions, 0.7)
         yield Task("absent from objects", index, absent, 1.5)
@@ -114,16 +113,6 @@ def _snapshot(bench: Workbench, path: Path, rng: random.Random) -> Asked:
     left, top = (round(side * rng.uniform(0, 0.2)) for side in page.size)
     page.crop((left, top, round(0.9 * page.width), round(0.85 * page.height))).save(target)
     return str(target), {f"{path}#{number + 1}"}
-
-
-def _joined(bench: Workbench, rows: list[Row], pdfs: list[Path]) -> Index:
-    index, folder = bench.empty_index("task"), bench.data / "pages/pdfs"
-    if pdfs:
-        index.sync(folder, exclude=[path.name for path in folder.iterdir() if path not in pdfs])
-    if rows:
-        index.sync(bench.manifest("task", rows))
-        index.learn(if_needed=True)
-    return index
 
 
 TASKS = abstracts, pages, everyday, scenes
