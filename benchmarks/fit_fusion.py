@@ -14,14 +14,17 @@ import mixed_tasks
 from common import Workbench, report
 from fusion_samples import Example, gather, gathered
 from sightword_engine.arrays import Array, largest, sigmoid
-from sightword_query.fusion.model import Model, log_odds
-from sightword_query.fusion.structure import ALL, SIGNED, Structure, structures
+from sightword_query.clauses import Features
+from sightword_query.fusion.model import Model, features_in, log_odds
+from sightword_query.fusion.structure import ALL, CONTEXT, SIGNED, Structure, structures
 from sightword_query.fusion.training import Sample, fit
 from sightword_query.fusion.weights import WEIGHTS_FILE
+from sightword_query.signals.feedback import FIRST_PASS
 
 TASKS = (*fusion_tasks.TASKS, *mixed_tasks.TASKS)
 PENALTY, GATE_PENALTY = 1.5e-4, 2e-4
 MISS_COST = 2  # of saying that nothing matches when something does, beside the opposite mistake
+OFFSET = (*CONTEXT, "any_gate")
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
@@ -44,12 +47,14 @@ def weighted(examples: list[Example]) -> list[Example]:
 
 def fit_model(structure: Structure, examples: list[Example]) -> Model:
     """Each step builds on those before."""
-    whole = [one for one in examples if not one.is_filtered]
+    whole = [one for one in examples if one.answered and not one.is_filtered]
     model = Model(gates={gate: _gate(gate, terms, whole) for gate, terms in structure.gates.items()})
     samples = [_gated(one, model) for one in examples]
     model = replace(model, rankers=fit(structure.rankers, samples, PENALTY))
-    slope, intercept = _calibration(model, samples)
-    return replace(model, slope=slope, intercept=intercept, cutoff=_cutoff(model, whole) if model.gates else 0)
+    if "feedback" in features_in(structure.rankers):
+        articles = [one.sample for one in examples if one.task in mixed_tasks.WEIGHTS]
+        model = replace(model, first_pass=fit({"has_text": [*CONTEXT, *FIRST_PASS]}, articles, PENALTY))
+    return replace(_calibrated(model, samples), cutoff=_cutoff(model, whole) if model.gates else 0)
 
 
 def describe(model: Model, examples: list[Example]) -> None:
@@ -58,30 +63,37 @@ def describe(model: Model, examples: list[Example]) -> None:
         own = [one for one in examples if one.task == task]
         tops = [(sample, *_top_ten(model, sample)) for sample in (_gated(one, model) for one in own)]
         gains = [
-            right @ DISCOUNTS[: len(right)] / DISCOUNTS[: sample.relevant.sum()].sum()
+            right @ DISCOUNTS[: len(right)] / DISCOUNTS[: round(sample.relevant @ sample.stands_for)].sum()
             for sample, _, right in tops
             if sample.relevant.any()
         ]
         matched = np.mean([_chance(model, one) >= model.cutoff for one in own])
-        predicted = np.mean([sigmoid(model.slope * odds + model.intercept).sum() for _, odds, _ in tops])
+        predicted = np.mean([model.probability(odds, _numbers(sample)).sum() for sample, odds, _ in tops])
         detail = f"matched {matched:.2f}; answers in the top ten {np.mean([right.sum() for *_, right in tops]):.2f}"
         report(f"{own[0].kind} queries, {task}", float(np.mean(gains or 0)), f"{detail}, predicted {predicted:.2f}")
 
 
 def _gate(gate: str, terms: Sequence[str], examples: list[Example]) -> dict[str, float]:
-    seen = [one for one in examples if gate in one.peaks]
+    seen = [one for one in examples if gate in one.peaks and gate in one.answered]
     design = np.array([[one.peaks[gate][term] for term in terms] for one in seen])
     labels, shares = np.array([one.answered[gate] for one in seen]), np.array([one.sample.weight for one in seen])
     weights = _logistic(design, labels, shares, [term in SIGNED for term in terms], GATE_PENALTY)
     return {term: weight for term, weight in zip(terms, weights, strict=True) if weight}
 
 
-def _calibration(model: Model, samples: list[Sample]) -> list[float]:
+def _calibrated(model: Model, samples: list[Sample]) -> Model:
     """On the top ten, whose scores are those that people see."""
     odds, right = zip(*(_top_ten(model, sample) for sample in samples), strict=True)
-    shares = np.repeat([sample.weight for sample in samples], list(map(len, odds)))
-    design = np.stack([np.ones(len(shares)), np.concatenate(odds)], axis=1)
-    return _logistic(design, np.concatenate(right), shares, [True, False], 0)[::-1]
+    each = np.array([[sample.weight, *_numbers(sample).values()] for sample in samples]).repeat(list(map(len, odds)), 0)
+    design, signed = np.column_stack([each[:, 1:], np.concatenate(odds)]), [name in SIGNED for name in OFFSET]
+    *offset, slope = _logistic(design, np.concatenate(right), each[:, 0], [*signed, False], 1e-6)
+    return replace(
+        model, slope=slope, offset={name: weight for name, weight in zip(OFFSET, offset, strict=True) if weight}
+    )
+
+
+def _numbers(sample: Sample) -> Features:
+    return {name: sample.features.get(name, np.ones(1))[0] for name in OFFSET}
 
 
 def _cutoff(model: Model, examples: list[Example]) -> float:

@@ -11,10 +11,10 @@ import numpy as np
 from common import Workbench
 from fusion_tasks import Task
 from sightword import Query
-from sightword_engine.arrays import Array, largest_of_runs
+from sightword_engine.arrays import Array, largest, largest_of_runs
 from sightword_query import pipeline
 from sightword_query.clauses import Features
-from sightword_query.fusion.model import GATES, peaks
+from sightword_query.fusion.model import GATES, Model, log_odds, peaks
 from sightword_query.fusion.structure import ALL, structures
 from sightword_query.fusion.training import Sample
 from sightword_query.request.encoders import QueryEncoders
@@ -52,7 +52,7 @@ EXTRA = {
         "has_both",
     ],
 }
-EVIDENCE = ("picture", "page", "passage", "caption", "lsi", "bm25", "learned")  # by which likely mistakes are chosen
+EVIDENCE = ("picture", "page", "passage_raw", "caption", "best_share", "feedback", "learned", "name_share")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Example:
     kind: str
     sample: Sample
     peaks: dict[str, dict[str, float]]
-    answered: dict[str, bool]  # for each gate, whether its units hold an answer
+    answered: dict[str, bool]  # for each gate, whether its units hold an answer, where that is known
     is_filtered: bool
 
 
@@ -114,8 +114,9 @@ def _examples(task: Task, bench: Workbench) -> Iterator[Example]:
         judged = features["bare"] if task.bare_only else np.ones(len(units), bool)
         judged = judged & (files == min(answers).rpartition("#")[0]) if task.within else judged
         relevant = np.isin(targets, [numbers[name] for name in answers & numbers.keys()]) & judged
-        answered = {gate: bool((relevant & features[applies]).any()) for gate, applies in GATES.items()}
-        promise = sum(np.maximum(features.get(name, 0), 0) for name in EVIDENCE) + 3 * features["name_share"]
+        answered = {gate: True for gate, applies in GATES.items() if (relevant & features[applies]).any()}
+        answered |= dict.fromkeys(task.closed, False)
+        promise = _promise(features, context.model(prepared.analysed.clauses[0], None), judged)
         judged = judged & _best_units(promise, targets, relevant, units.kinds)
         sample = replace(Sample.drawn(_compact(features), relevant, judged, promise, rng), weight=task.weight)
         yield Example(task.name, task.kind, sample, peaks(gates, features), answered, task.bare_only or task.within)
@@ -129,6 +130,18 @@ class _Remembering(QueryEncoders):
 
     def text(self, text: str) -> Array | None:
         return self.known[text] if text in self.known else super().text(text)
+
+
+def _promise(features: Features, model: Model, judged: Array) -> Array:
+    """Rank fusion of the present model and of each piece of evidence, which finds the likely mistakes of any model."""
+    leads = [(np.exp(log_odds(model.rankers, features), dtype="f8"), 3)] + [
+        (features[name], 1) for name in EVIDENCE if name in features
+    ]
+    promise = np.zeros(len(judged))
+    for lead, weight in leads:
+        best = largest(lead * judged, 200)
+        promise[best] += weight * (lead[best] > 0) / (5 + np.arange(len(best)))
+    return promise
 
 
 def _best_units(promise: Array, targets: Array, relevant: Array, kinds: Array) -> Array:

@@ -7,7 +7,7 @@ something else, articles with pictures, names, and telling file names. The mixed
 import random
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from common import Row, Workbench, made_up_word
@@ -15,6 +15,7 @@ from sightword import Index
 from sightword.evaluation import read_qrels
 from sightword_engine import wordnet
 from sightword_engine.text.analysis import content_terms, content_words
+from sightword_query.fusion.model import GATES
 
 # A text or the path of a picture, and the ids of the relevant documents. That of a page ends in #number.
 Asked = tuple[str, set[str]]
@@ -27,14 +28,15 @@ SYNONYMS = """
 """
 # Model-written: things that none of the photos shows, and none of the texts is about.
 ABSENT = """
-    walrus, harp, igloo, submarine, typewriter, armadillo, accordion, chandelier, koala, sewing machine, platypus,
+    walrus, harp, igloo, submarine, typewriter, armadillo, chandelier, koala, sewing machine, platypus,
     grand piano, totem pole, hedgehog, lava lamp, chess board, bagpipes, flamingo, meerkat, jukebox, telescope, anvil,
-    pineapple tree, porcupine, gramophone, snow globe, hourglass, tarantula, seahorse, ferris wheel, pharaoh, sloth,
-    chameleon, cactus garden, windmill, crown, treasure chest, dinosaur skeleton, spinning wheel, abacus, toucan,
+    pineapple tree, porcupine, gramophone, snow globe, hourglass, tarantula, seahorse, pharaoh, sloth,
+    chameleon, cactus garden, windmill, treasure chest, dinosaur skeleton, spinning wheel, abacus, toucan,
     beehive, rhinoceros, cuckoo clock, suit of armour, pipe organ, zeppelin, panda, waffle iron, volcano, lobster trap,
-    gorilla, origami crane, roulette wheel, scarecrow, peacock, catapult, bonsai, pocket watch, wedding ring, badger,
-    snowmobile, saxophone, lighthouse, jellyfish, sundial, otter, pirate ship, matryoshka, dartboard, hippopotamus
+    gorilla, origami crane, roulette wheel, peacock, catapult, bonsai, pocket watch, wedding ring, badger,
+    jellyfish, sundial, otter, pirate ship, matryoshka, dartboard, hippopotamus
 """
+NO_PICTURE, NO_TEXT = ["picture_gate"], ["text_gate"]
 FRAMES = ["{}", "{}", "a {}", "a blue {}", "a big {}", "an old {}", "a white {}", "a little {}", "a {} at night"]
 PLACES = [
     "Oslo",
@@ -62,6 +64,12 @@ class Task:
     kind: str = "text"
     bare_only: bool = False  # whether only the documents without text are judged
     within: bool = False  # whether only the file that has the answer is
+    closed: Sequence[str] = ()  # the gates whose units have nothing to do with the queries
+
+
+def absent(name: str, index: Index, queries: list[Asked], weight: float, kind: str = "text") -> Task:
+    """Queries that nothing answers."""
+    return Task(f"absent from {name}", index, queries, weight, kind, closed=list(GATES))
 
 
 def caption_queries(bench: Workbench) -> list[Asked]:
@@ -109,7 +117,7 @@ def flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     for name, weight in (("photos", 1), ("captioned", 2), ("mixed", 2), ("texts", 0.5)):
         index = bench.index("task", bench.rows(f"flickr8k-dev/{name}.jsonl"))
         yield Task(name, index, queries[::2], weight)
-        yield Task("absent from flickr", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 30), 0.5)
+        yield absent("flickr", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 30), 0.5)
         if name == "texts":
             ids = {row["id"] for row in captioned}
             yield Task("texts, a word or two", index, word_queries_of(bench, ids, random.Random(2), 300), 0.7)
@@ -162,7 +170,7 @@ def tiny(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ]
         ids, index = {row["id"] for row in rows}, bench.index("task", rows)
         yield Task("tiny", index, [query for query in queries if query[1] <= ids] + rng.sample(queries, size // 2 + 1))
-        yield Task("absent from tiny", index, absent_phrases(rng, 6), 0.5)
+        yield absent("tiny", index, absent_phrases(rng, 6), 0.5)
         yield Task("tiny, a word or two", index, word_queries_of(bench, ids, random.Random(size), 12), 1)
         texts = [{"id": row["id"], "text": row["text"]} for row in chosen]
         yield Task("tiny", bench.index("task", texts), [(row["image"], {row["id"]}) for row in chosen], 0.5, "image")
@@ -176,7 +184,7 @@ def cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         row | {"image": decoration[number // 2]} if number % 2 else row for number, row in enumerate(abstracts)
     ]
     index = bench.index("task", illustrated + mixed)
-    yield Task("cranfield among photos", index, queries, 0.5)
+    yield Task("illustrated cranfield", index, queries, 0.7, closed=NO_PICTURE)
     yield Task("photos among cranfield", index, caption_queries(bench)[::4], 0.5)
     yield Task(
         "photos among cranfield",
@@ -196,6 +204,7 @@ def cranfield(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         index,
         [(word, {f"c{row['id']}" for row in photos if word in row["tags"]}) for word in words],
         0.5,
+        closed=NO_TEXT,
     )
     yield Task("few articles, their subjects", index, queries, 0.2)
 

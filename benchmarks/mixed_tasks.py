@@ -1,15 +1,31 @@
 """The tasks of fusion that have long texts: alone, and in one collection with photos. Some queries have no answer."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import pypdfium2
 
 from common import Row, Workbench, made_up_word
-from fusion_tasks import Asked, Task, absent_phrases, caption_queries, judged_queries, unanswered, word_queries_of
+from fusion_tasks import (
+    NO_PICTURE,
+    NO_TEXT,
+    Asked,
+    Task,
+    absent,
+    absent_phrases,
+    caption_queries,
+    judged_queries,
+    unanswered,
+    word_queries_of,
+)
 from sightword.evaluation import read_qrels
+from sightword_engine.text.analysis import STOP_WORDS, words
 
+# A query with many answers pulls less on the weights than one with a single answer, so such sets weigh more.
+WEIGHTS = {"cranfield": 6, "scifact": 2, "nfcorpus": 10}
 OTHER_SUBJECT = {"cranfield": "scifact", "scifact": "cranfield", "nfcorpus": "cranfield"}
 
 
@@ -17,26 +33,43 @@ def abstracts(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Each set whole, and in small parts."""
     for name, other in OTHER_SUBJECT.items():
         rows, queries = bench.rows(f"{name}/corpus.jsonl"), judged_queries(bench, name)
-        absent = absent_phrases(rng, 50) + unanswered(bench, rng, other, 80) + _nobodys(caption_queries(bench)[::60])
+        missing = absent_phrases(rng, 50) + unanswered(bench, rng, other, 80) + _nobodys(caption_queries(bench)[::60])
         index = bench.index("task", rows)
-        yield Task(name, index, queries, 2.5)
-        yield Task("absent from abstracts", index, absent, 1)
+        yield Task(name, index, queries, WEIGHTS[name])
+        yield absent("abstracts", index, missing, 1)
         for size in (3, 3, 10, 10, 30, 100, 250):
             asked = rng.sample(queries, min(size, 100))
             ids = {min(answers) for _, answers in asked if answers} | {row["id"] for row in rng.sample(rows, size // 2)}
             index = bench.index("task", (row for row in rows if row["id"] in ids))
             yield Task("few abstracts", index, [(text, answers & ids) for text, answers in asked], 1.5)
-            yield Task("absent from few abstracts", index, rng.sample(absent, len(asked) // 2 + 3), 0.7)
+            yield absent("few abstracts", index, rng.sample(missing, len(asked) // 2 + 3), 0.7)
+
+
+def books(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """Half of the abstracts are bound into long documents, in which they must be found as well as the others."""
+    rows, holders, documents = bench.rows("scifact/corpus.jsonl"), {}, []
+    for start in range(0, len(rows), 80):
+        bound = rows[start : start + 40]
+        holders |= {row["id"]: f"book {start}" for row in bound}
+        documents += [
+            {"id": f"book {start}", "text": "\n\n".join(row["text"] for row in bound)},
+            *rows[start + 40 : start + 80],
+        ]
+    documents = documents[:1300]
+    asked = [(text, {holders.get(id, id) for id in ids}) for text, ids in judged_queries(bench, "scifact")]
+    ids = {row["id"] for row in documents}
+    yield Task("books", bench.index("task", documents), [pair for pair in asked if pair[1] & ids], 1.5)
 
 
 def pages(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Questions, and pictures that show most of a page."""
     index, questions = bench.index("task", [], pdfs=_pdfs(bench)), _questions(bench)
     yield Task("pages", index, questions, 1.5)
+    yield Task("topics of pages", index, _topics(index, rng), 0.5)
     yield Task("pages within their file", index, questions, 1.5, within=True)
-    yield Task("absent from pages", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 60), 0.7)
+    yield absent("pages", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 60), 0.7)
     yield Task("pages", index, [_snapshot(bench, path, rng) for path in _pdfs(bench) * 4], 0.3, "image")
-    yield Task("absent", index, [(row["image"], set()) for row in _objects(bench)[:100]], 0.5, "image")
+    yield absent("pages", index, [(row["image"], set()) for row in _objects(bench)[:100]], 0.5, "image")
 
 
 def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
@@ -46,7 +79,7 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         _object_queries(bench, *own, ids) for own in (("queries", "qrels"), ("captions", "caption-qrels"))
     )
     names += [(f"a {text}", answers) for text, answers in names[::2]]
-    absent = absent_phrases(rng, 70) + unanswered(bench, rng, "cranfield", 70)
+    missing = absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 70)
     texts, health = bench.rows("nfcorpus/corpus.jsonl"), judged_queries(bench, "nfcorpus")
     for name, rows, pdfs in (
         ("alone", [], []),
@@ -54,11 +87,12 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ("mixed", texts, _pdfs(bench)),
     ):
         index = bench.index("task", photos + rows, pdfs=pdfs)
-        yield Task(f"objects, {name}", index, names, 1.5)
-        yield Task(f"objects' captions, {name}", index, captions, 0.7)
-        yield Task("absent from objects", index, absent, 1.5)
+        yield Task(f"objects, {name}", index, names, 1.5, closed=NO_TEXT)
+        yield Task(f"objects' captions, {name}", index, captions, 0.7, closed=NO_TEXT)
+        yield absent("objects", index, missing, 1.5)
     yield Task("nfcorpus among photos", index, health, 1)
-    yield Task("pages among photos", index, _questions(bench), 1.5)
+    yield Task("pages among photos", index, _questions(bench), 1.5, closed=NO_PICTURE)
+    yield Task("topics among photos", index, _topics(index, rng), 0.7, closed=NO_PICTURE)
 
 
 def scenes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
@@ -67,17 +101,23 @@ def scenes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     texts += [row | {"id": f"c{row['id']}"} for row in bench.rows("cranfield/corpus.jsonl")]
     named: list[Asked] = []
     for row in rng.sample(texts, 80):
-        name, words = made_up_word(rng).title(), row["text"].split()
-        words.insert(rng.randrange(len(words) + 1), name)
-        row["text"] = " ".join(words)
+        name, pieces = made_up_word(rng).title(), row["text"].split()
+        pieces.insert(rng.randrange(len(pieces) + 1), name)
+        row["text"] = " ".join(pieces)
         named.append((rng.choice(["{}", "{}", "who is {}", "{} report"]).format(name), {row["id"]}))
     index, flight = bench.index("task", photos + texts), judged_queries(bench, "cranfield")
-    yield Task("scifact among photos", index, judged_queries(bench, "scifact")[::3], 1.5)
-    yield Task("cranfield among photos", index, [(text, {f"c{id}" for id in ids}) for text, ids in flight], 0.5)
+    yield Task("scifact among photos", index, judged_queries(bench, "scifact")[::3], 1.5, closed=NO_PICTURE)
+    yield Task(
+        "cranfield among photos",
+        index,
+        [(text, {f"c{id}" for id in ids}) for text, ids in flight],
+        1,
+        closed=NO_PICTURE,
+    )
     yield Task("photos among abstracts", index, caption_queries(bench)[::7], 1)
     yield Task("words among abstracts", index, word_queries_of(bench, {row["id"] for row in photos}, rng, 200), 1)
-    yield Task("rare names", index, named, 0.7)
-    yield Task("absent from scenes", index, absent_phrases(rng, 70) + _nobodys(_questions(bench)[::2]), 1)
+    yield Task("rare names", index, named, 0.7, closed=NO_PICTURE)
+    yield absent("scenes", index, absent_phrases(rng, 60) + _nobodys(_questions(bench)[::2]), 1)
 
 
 def _nobodys(queries: Iterable[Asked]) -> list[Asked]:
@@ -107,6 +147,25 @@ def _questions(bench: Workbench) -> list[Asked]:
     ]
 
 
+def _topics(index: Index, rng: random.Random) -> list[Asked]:
+    """Two words in a row, or one, that a page says at least three times. A page that says them twice is relevant."""
+    said: dict[str, Counter[str]] = {}
+    for record in (
+        part.segment.record(row) for part in index.resources.context().snapshot.parts for row in range(len(part))
+    ):
+        starts = [*(page.start for page in record.pages), len(record.document.text)]
+        for number, span in enumerate(pairwise(starts), 1):
+            own = [
+                word if word.isalpha() and len(word) > 3 and word not in STOP_WORDS else ""
+                for word in words(record.document.text[slice(*span)])
+            ]
+            pairs = [" ".join(pair) for pair in pairwise(own) if all(pair)]
+            said[f"{record.document.id}#{number}"] = Counter(pairs + [word for word in own if len(word) > 7])
+    spread = Counter(text for own in said.values() for text in own)
+    topics = sorted({text for own in said.values() for text, count in own.items() if count >= 3 and spread[text] <= 10})
+    return [(text, {id for id, own in said.items() if own[text] >= 2}) for text in rng.sample(topics, 120)]
+
+
 def _snapshot(bench: Workbench, path: Path, rng: random.Random) -> Asked:
     number = rng.randrange(len(pdf := pypdfium2.PdfDocument(path)))
     page, target = pdf[number].render(scale=0.8).to_pil().convert("RGB"), bench.folder / f"{path.stem}-{number}.jpg"
@@ -115,4 +174,4 @@ def _snapshot(bench: Workbench, path: Path, rng: random.Random) -> Asked:
     return str(target), {f"{path}#{number + 1}"}
 
 
-TASKS = abstracts, pages, everyday, scenes
+TASKS = abstracts, books, pages, everyday, scenes

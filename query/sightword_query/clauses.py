@@ -1,6 +1,6 @@
 """A clause: one text or one picture of a query, in the forms that the signals compare."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -52,6 +52,7 @@ class Clause:
     weight: float = 1  # beside the query's other clauses; below zero for something to avoid
     subject: Subject | None = None
     liked: Sequence[QueryVector] = ()  # pictures, whose neighbours gain log-odds
+    ordinary: Collection[str] = ()  # those of its words that are no names or codes
     passage: QueryVector | None = None  # in the text model's space
     rankers: Sequence[RankerName] = ()  # in the place of those of its kind
     bare_only: bool = False  # whether it judges only the pictures without text

@@ -54,7 +54,7 @@ class Context:
         own = self.weights[clause.kind].get(only or self.default_model, Model())
         if clause.rankers and not only:
             rankers = {name: self.weights[kind][signal].rankers[name] for kind, signal, name in clause.rankers}
-            return replace(own, rankers=rankers, gates={})
+            return replace(own, rankers=rankers, gates={}, first_pass={})
         return own
 
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from sightword_engine.arrays import Array, largest, largest_of_runs, sigmoid
+from sightword_engine.arrays import Array, largest, largest_of_runs
 from sightword_engine.store.segments.segment import id_term
 from sightword_engine.system.parallel import in_parallel
 from sightword_query.clauses import Clause, Features
@@ -31,6 +31,7 @@ from sightword_query.retrieval.candidates import Candidates
 from sightword_query.senses import expand
 from sightword_query.senses.diversify import diversified
 from sightword_query.senses.rerank import reranked
+from sightword_query.signals.feedback import feedback
 from sightword_query.signals.stages import features_of, retrieve, signals_of
 
 
@@ -150,7 +151,9 @@ def examine(
     candidates = retrieve(clauses, wanted, context.statistics, allowed, top)
     features = [features_of(clause, own, candidates) for clause, own in zip(clauses, signals, strict=True)]
     for clause, own in zip(clauses, features, strict=True):
-        fitted = context.model(clause, only)  # what is to be avoided is avoided, however unlikely it is
+        if (fitted := context.model(clause, only)).first_pass:
+            own["feedback"] = feedback(model.log_odds(fitted.first_pass, own), candidates)
+        # What is to be avoided is avoided, however unlikely it is to be there.
         own |= fitted.gate_features(model.peaks(fitted.gates if clause.weight > 0 else {}, own))
     passes = np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
     return Examined(clauses, candidates, features, passes)
@@ -173,7 +176,7 @@ def fuse(context: Context, examined: Examined, only: str | None, *, passages: bo
         chosen = largest_of_runs(np.asarray(fit), candidates.firsts)
         each, stands_for = [np.maximum.reduceat(own, candidates.firsts) for own in each], stands_for[chosen]
     scores = np.zeros(len(examined.allowed))
-    scores[chosen] = sigmoid(models[-1].slope * joint_log_odds(each, weights, stands_for) + models[-1].intercept)
+    scores[chosen] = models[-1].probability(joint_log_odds(each, weights, stands_for), examined.features[-1])
     return scores * examined.allowed
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sightword_engine.arrays import Array, find, starts_of, unit
+from sightword_engine.arrays import Array, find
 from sightword_engine.models.visual.codebook import Codebook
 from sightword_engine.models.visual.pictures import Pictures, sparse_rows
 from sightword_engine.store.encodings import Encodings
@@ -33,12 +33,6 @@ class Encoded:
         """From each document's texts, or digests. Without a way to `encode` them, there are no vectors."""
         counts = np.array([len(own) if encode else 0 for own in each], "i8")
         return cls(_stack(encode([one for own in each for one in own]) if encode else []), counts)
-
-    def centroids(self) -> "Encoded":
-        """For each document that has several."""
-        starts, rows = starts_of(self.counts), np.flatnonzero(self.counts > 1)
-        means = [self.vectors[starts[row] : starts[row + 1]].mean(axis=0, dtype="f4") for row in rows]
-        return Encoded(unit(_stack(means)), self.counts > 1)
 
     @cached_property
     def rows(self) -> Array:

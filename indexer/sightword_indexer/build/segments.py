@@ -27,7 +27,7 @@ from sightword_indexer.build.predictions import predict
 
 def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
     """Everything that search needs of these documents, but for the FAISS indexes."""
-    predictions, centroids = predict(batch, models), batch.passages.centroids()
+    predictions = predict(batch, models)
     return Segment(
         revisions=revisions,
         ids=Blobs.of(record.document.id for record in batch.records),
@@ -45,7 +45,6 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         pictures=Vectors.of(batch.pictures.vectors, batch.pictures.counts, models.picture_whitening),
         pages=Vectors.of(batch.pages.vectors, batch.pages.counts),
         captions=Vectors.of(batch.captions.vectors, batch.captions.counts),
-        centroids=Vectors.of(centroids.vectors, centroids.counts, models.passage_whitening),
         passages=Vectors.of(batch.passages.vectors, batch.passages.counts, models.passage_whitening),
         latent=_latent(batch, models),
         picture_hubness=_hubness(models.picture_hubness, batch.pictures, batch),
@@ -57,7 +56,7 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
 def finish_segment(pieces: Sequence[Segment]) -> Segment:
     """One segment of what `build_segment` gave, ready for search."""
     whole = pieces[0] if len(pieces) == 1 else _joined(pieces)
-    searched = () if whole.is_small else VECTORS.keys() - {"centroids"}
+    searched = () if whole.is_small else VECTORS
     return replace(whole, **{kind: getattr(whole, kind).indexed(whole.holders(kind)) for kind in searched})
 
 

@@ -25,9 +25,10 @@ class Model:
 
     rankers: Rankers = field(default_factory=dict)
     gates: Rankers = field(default_factory=dict)
-    # The rankers are fitted mainly to rank. Platt scaling makes probabilities of their log-odds.
+    first_pass: Rankers = field(default_factory=dict)  # that chooses the hits for feedback
+    # The rankers are fitted mainly to rank, and are too sure. Platt scaling makes probabilities of their log-odds.
     slope: float = 1
-    intercept: float = 0
+    offset: Mapping[str, float] = field(default_factory=dict)  # by the features that are one number for a query
     cutoff: float = 0  # the chance, by the likelier gate, from which a query counts as answered
 
     def chances(self, peaks: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
@@ -37,8 +38,14 @@ class Model:
 
     def gate_features(self, peaks: Mapping[str, Mapping[str, float]]) -> Features:
         """For the rankers. A gate without peaks is wide open."""
-        chances = self.chances(peaks)
-        return {gate: np.log(np.array(chances.get(gate, 1) + 1e-4, "f4")) for gate in GATES}
+        chances = dict.fromkeys(GATES, 1.0) | (own := self.chances(peaks)) | {"any_gate": max(own.values(), default=1)}
+        return {gate: np.log(np.array(chance + 1e-4, "f4")) for gate, chance in chances.items()}
+
+    def probability(self, log_odds: Array, features: Features) -> Array:
+        """Of relevance, from the rankers' log-odds."""
+        return sigmoid(
+            self.slope * log_odds + sum(weight * features.get(name, 1) for name, weight in self.offset.items())
+        )
 
 
 def peaks(

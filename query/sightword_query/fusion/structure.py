@@ -8,10 +8,10 @@ from sightword_query.signals import SIGNALS
 from sightword_query.signals.base import Terms
 
 ALL, UNREAD = "all", "unread"  # every signal: with a text model, and without one
-OF_TEXT_MODEL = {"passage", "passage_raw", "centroid", "feedback"}
+OF_TEXT_MODEL = {"passage", "passage_raw", "feedback"}
 CONTEXT = ["1", "size", "brief"]
 # Every other weight is kept from going below zero.
-SIGNED = {*CONTEXT, "has_both", "long", "scan", "article", "unit_count", "has_page"}
+SIGNED = {*CONTEXT, "long", "scan", "article", "short*has_both"}
 SIGNED |= {term for signal in SIGNALS.values() for term in signal.signed}
 
 
@@ -47,12 +47,12 @@ def _rankers(kind: str, declared: Iterable[Terms], *, gated: bool) -> dict[str, 
     text += ["long"] if kind == "text" else ["article"]
     page = [*terms.get("has_page", ()), "scan", *(term for term in text if kind == "text" and "short" not in term)]
     rankers = {
-        "has_picture": ["has_both", *picture],
-        "has_text": ["has_both", "has_page", *text],
-        "has_both": [term for term in (*picture, *text) if "bare" not in term],
-        "has_page": [*page, *["text_gate"] * gated],
+        "has_picture": ["unit_share", "short*has_both", *picture],
+        "has_text": ["unit_share", "short*has_both", *text],
+        "has_both": [term for term in (*picture, *text) if {"bare", "long", "article"}.isdisjoint(factors_of(term))],
+        "has_page": ["unit_share", *page, *["text_gate"] * gated],
     }
-    return {name: list(dict.fromkeys([*CONTEXT, "unit_count", *own])) for name, own in rankers.items()}
+    return {name: list(dict.fromkeys([*CONTEXT, *own])) for name, own in rankers.items()}
 
 
 def _unread(terms: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:

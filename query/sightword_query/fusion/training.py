@@ -15,7 +15,7 @@ from sightword_query.clauses import Rankers
 from sightword_query.fusion.model import factors_of
 from sightword_query.fusion.structure import SIGNED
 
-HARD, EASY, MAX_RELEVANT = 50, 15, 30  # documents kept of each query: likely mistakes, random others, answers
+LIKELY, ANSWERS, OTHERS = 70, 12, 12  # documents kept of each query: all the likeliest, and some of the rest
 TOP_HEAVY = 0.5  # 0 would be the plain softmax loss, which is led by answers that rank too low to matter
 CALIBRATION = 0.03  # the weight of the logistic term
 
@@ -39,13 +39,13 @@ class Sample:
         rng: np.random.Generator,
         weights: Array | None = None,
     ) -> "Sample":
-        """From the `judged` candidates: answers, the wrong ones of most `promise`, and a few of the rest.
+        """From the `judged` candidates: those of most `promise`, and a few of the other answers and of the rest.
 
         In a large collection, each of the rest already stands for `weights` documents.
         """
-        wrong = np.flatnonzero(judged & ~relevant)
-        wrong = wrong[largest(promise[wrong], len(wrong))]
-        groups = [(np.flatnonzero(judged & relevant), MAX_RELEVANT), (wrong[:HARD], HARD), (wrong[HARD:], EASY)]
+        ranked = np.flatnonzero(judged)[largest(promise[judged], len(judged))]
+        likely, rest = ranked[:LIKELY], ranked[LIKELY:]
+        groups = [(likely, LIKELY), (rest[relevant[rest]], ANSWERS), (rest[~relevant[rest]], OTHERS)]
         kept = [rng.permutation(group)[:limit] for group, limit in groups]
         shares = [
             np.full(len(some), len(group) / max(len(some), 1)) for some, (group, _) in zip(kept, groups, strict=True)

@@ -39,7 +39,8 @@ def text_clause(text: str, encoders: QueryEncoders, models: Models, languages: S
     vectors = _plain(vector), _whitened(passage, models.passage_whitening), _plain(latent)
     length = max(1, word_count(without(text, tags), skipped) + len(tags))
     words += codes(text)[:MAX_QUERY_TERMS]
-    return Clause("text", *vectors, words, taught, length, only_names, passage=_plain(passage), languages=languages)
+    clause = Clause("text", *vectors, words, taught, length, only_names, passage=_plain(passage), languages=languages)
+    return replace(clause, ordinary=set(filter(encoders.is_ordinary, words)))
 
 
 def image_clause(encoding: PictureEncoding, encoders: QueryEncoders, models: Models) -> Clause:

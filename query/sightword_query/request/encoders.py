@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sightword_engine import wordnet
 from sightword_engine.arrays import Array
 from sightword_engine.documents import ImageInput
 from sightword_engine.encoders.base import PictureEncoding
@@ -44,6 +45,18 @@ class QueryEncoders:
             return None
         nouns = suggested_nouns(picture, self.resources)
         return self.passage(", ".join(nouns)) if nouns else None
+
+    def is_ordinary(self, word: str) -> bool:
+        """One text that has "sunset" says little about sunsets; one that has "Marek" says much about Marek.
+
+        Until WordNet has been fetched, the ordinary words are those that are one token to the text model.
+        """
+        if lexicon := wordnet.compiled():
+            return lexicon.is_ordinary(word)
+        if not (self.reader and self.statistics.has("passages")):
+            return False
+        token_ids = self.resources.text_model(self.reader).token_ids
+        return word.isalpha() and len(token_ids(word)) == len(token_ids("")) + 1
 
     def _compares(self, *vectors: str) -> bool:
         return self.only in (None, "embedding") and self.statistics.has(*vectors)

@@ -107,12 +107,13 @@ class Candidates:
         own = {block: block.vectors(vectors).cosines(query) for block in blocks}
         return _join(own[block] for block in self.blocks), _join(own[block] for block in self.background.blocks)
 
-    def vectors_at(self, vectors: str, positions: Array) -> list[Array]:
+    def vectors_at(self, vectors: str, positions: Array) -> dict[int, Array]:
         """Of those among these candidates that have one."""
-        found: list[Array] = []
+        found: dict[int, Array] = {}
         for block in self.blocks:
-            own = block.segment.positions(vectors, self.units[positions[self.parts[positions] == block.number]])
-            found += list(getattr(block.segment, vectors).take(own[own != NONE]))
+            own = positions[self.parts[positions] == block.number]
+            has_one = (stored := block.segment.positions(vectors, self.units[own])) != NONE
+            found.update(zip(own[has_one].tolist(), getattr(block.segment, vectors).take(stored[has_one]), strict=True))
         return found
 
     def per_block(self, features_of: Callable[[Block], Features]) -> Features:
@@ -133,21 +134,21 @@ class Candidates:
 
 def _static_features(block: Block) -> Features:
     segment, rows, units = block.segment, block.rows, block.segment.units
-    lengths, kinds = units.lengths[block.units], units.kinds[block.units]
+    lengths, kinds = segment.lengths[rows], units.kinds[block.units]
     long = (np.log(np.maximum(lengths, 1) / SHORT_TEXT) / np.log(LONG_TEXT / SHORT_TEXT)).clip(0, 1).astype("f4")
     return {
         "has_picture": kinds & PICTURE > 0,
         "has_text": kinds & TEXT > 0,
-        "has_both": kinds == PICTURE | TEXT,
+        "has_both": (kinds == PICTURE | TEXT) & (lengths < LONG_TEXT),  # a picture with its caption
         "has_page": kinds & PAGE > 0,
         "has_writing": kinds & (TEXT | PAGE) > 0,
         "scan": kinds == PAGE,
-        "bare": segment.lengths[rows] == 0,
+        "bare": lengths == 0,
         "article": (kinds & TEXT > 0) & (segment.positions("captions", block.units) == NONE),
         "long": long,
         "short": 1 - long,
         # The best of many units scores well by chance.
-        "unit_count": np.log(units.starts[rows + 1] - units.starts[rows], dtype="f4"),
+        "unit_share": -np.log(units.starts[rows + 1] - units.starts[rows], dtype="f4"),
         "picture_hubness": segment.picture_hubness[rows],
         "caption_hubness": segment.caption_hubness[rows],
     }

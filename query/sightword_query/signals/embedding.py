@@ -26,7 +26,7 @@ NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 PICTURE, PASSAGE, PAGE = (["picture", "picture_raw"], ["passage", "passage_raw"], ["page", "page_raw"])
 FOR_TEXT = {
     "has_picture": [*PICTURE, "wordy*picture_rarity", "brief*picture"],
-    "has_text": [*by_length(*PASSAGE), "brief*passage", "centroid"],
+    "has_text": [*by_length(*PASSAGE), "brief*passage"],
     "has_page": [*PAGE, "scan*page"],
 }
 FOR_IMAGE = {
@@ -39,7 +39,7 @@ FOR_IMAGE = {
 class Embedding(Signal):
     """Each cosine is standardised over its kind in the collection, and kept raw as well.
 
-    `centroid` is for the document's passages as a whole. A picture meets articles through the words that it suggests.
+    A picture meets articles through the words that it suggests.
     """
 
     name, vectors, signed = (
@@ -47,7 +47,7 @@ class Embedding(Signal):
         ("pictures", "pages", "captions", "passages"),
         ("brief*picture", "brief*passage"),
     )
-    features = (*PICTURE, *PASSAGE, *PAGE, "caption", "caption_raw", "copy", "centroid", "feedback")
+    features = (*PICTURE, *PASSAGE, *PAGE, "caption", "caption_raw", "copy", "feedback")
     together: ClassVar[Terms] = {
         "text": FOR_TEXT | {"has_text": [*FOR_TEXT["has_text"], "long*feedback"]},
         "image": FOR_IMAGE,
@@ -75,9 +75,6 @@ class Embedding(Signal):
                 features[f"{name}_rarity"] = static[f"{name}_hubness"] / -spread
             if vectors == "pictures":
                 features["copy"] = np.fmax(raw - NEAR_COPY, 0) / (1 - NEAR_COPY)
-            if vectors == "passages":
-                whole = candidates.cosines("centroids", query)
-                features["centroid"] = or_zero(np.where(np.isnan(whole), cosines, whole) - mean) / spread
         return features
 
     def propose(self, scan: Scan) -> Iterator[Array]:

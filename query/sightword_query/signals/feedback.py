@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from sightword_engine.arrays import Array, largest, unit
-from sightword_query.clauses import Features, QueryVector
+from sightword_engine.arrays import Array, largest, largest_of_runs, softmax, unit
+from sightword_query.clauses import QueryVector
 from sightword_query.retrieval.candidates import CENTRED_PRIOR, Candidates, moments, or_zero
 
-FIRST_HITS = 5  # by each of the `LEADS`
-LEADS = ("passage", "bm25")
+FIRST_PASS = ("passage_raw", "best_share")  # the features that choose the first hits
+FIRST_HITS = 10
 
 
-def feedback(features: Features, candidates: Candidates) -> Array:
-    """The standardised cosine with their centre."""
-    best = {name: largest(features[name], FIRST_HITS) for name in LEADS}
-    first = np.concatenate([own[features[name][own] > 0] for name, own in best.items()])
-    vectors = candidates.vectors_at("passages", first)
-    cosines, background = candidates.measured(
-        "passages", QueryVector(unit(np.mean(vectors, axis=0))) if vectors else None
-    )
+def feedback(first_pass: Array, candidates: Candidates) -> Array:
+    """From log-odds: the standardised cosine with the centre of the best documents' passages, weighted by their odds."""
+    best = largest_of_runs(first_pass, candidates.firsts)
+    first = best[largest(first_pass[best], FIRST_HITS)]
+    vectors, centre = candidates.vectors_at("passages", first), None
+    if vectors:
+        centre = QueryVector(unit(softmax(first_pass[list(vectors)]) @ np.stack(list(vectors.values()))))
+    cosines, background = candidates.measured("passages", centre)
     mean, spread = moments(background, candidates.background.weights, *CENTRED_PRIOR)
     return or_zero(cosines - mean) / spread

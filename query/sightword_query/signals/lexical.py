@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from sightword_engine import wordnet
 from sightword_engine.arrays import Array
 from sightword_engine.store.segments.postings import PostingList, values_at
 from sightword_engine.store.segments.segment import Segment
@@ -23,8 +22,8 @@ UNSEEN_DOCUMENTS = 10
 READ_POSTINGS = 20_000  # of a query's rarest words
 ANCHORS = 8  # of the best by BM25
 
-BM25 = ["bm25_share", "document_share"]
-WORDS = [*by_length("bm25_share", "text_share"), "long*document_share", "all_words", "brief*all_words", "rarest_word"]
+BM25 = ["bm25_share", "best_share"]
+WORDS = [*by_length("bm25_share", "text_share"), "long*best_share", "all_words", "brief*all_words", "rarest_word"]
 NAMES = ["name_share", "all_names", "name_share*rarest_name"]
 
 
@@ -112,7 +111,7 @@ class Lexical(Signal):
             self._documents.frequencies,
             np.array(statistics.documents.frequencies(self._names), "f4")[:, None],
         )
-        unusual = np.array([not _is_ordinary(spellings[term]) for term in repeats], "f4")[:, None]
+        unusual = np.array([spellings[term] not in clause.ordinary for term in repeats], "f4")[:, None]
         self._name_idf = _idf(in_names, statistics.size)
         self._word_rarity, self._name_rarity = (unusual / np.maximum(own, 1) for own in (in_texts, in_texts + in_names))
 
@@ -167,6 +166,7 @@ class Lexical(Signal):
             "bm25": bm25,
             "bm25_share": units.share(bm25),
             "document_share": self._documents.share(whole),
+            "best_share": np.maximum(units.share(bm25), self._documents.share(whole)),
             "text_share": units.share((units.idf * written).sum(axis=0)),
             "name_share": (self._name_idf * named).sum(axis=0)[owners] / (self._name_idf.sum() + 1e-9),
             "rarest_word": (self._word_rarity * written).max(axis=0, initial=0),
@@ -180,9 +180,3 @@ def _idf(frequencies: Array, documents: int) -> Array:
     A few unseen documents are added, so that in a tiny collection a word is not common for being in two.
     """
     return np.log((documents + UNSEEN_DOCUMENTS) / (np.maximum(frequencies, 1) + 0.5), dtype="f4")
-
-
-def _is_ordinary(word: str) -> bool:
-    """One file called `red_logo.png` says little about "red car"; one called `Marek.jpg` says much about Marek."""
-    lexicon = wordnet.compiled()
-    return lexicon is not None and lexicon.is_ordinary(word)

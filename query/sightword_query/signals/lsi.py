@@ -26,7 +26,7 @@ class Lsi(Signal):
         latent, sample = self.clause.latent, candidates.background
         cosines, background = candidates.measured("latent", latent)
         expressed = float(np.linalg.norm(latent.direction)) if latent else 1
-        each_once, bare = sample.weights / np.exp(sample.static_features["unit_count"]), sample.static_features["bare"]
+        each_once, bare = sample.weights * np.exp(sample.static_features["unit_share"]), sample.static_features["bare"]
         sides = (each_once * side for side in (bare, ~bare))
         each = (moments(background / expressed, weights, *CENTRED_PRIOR) for weights in sides)
         scores = [(cosines / expressed - mean) / spread for mean, spread in each]

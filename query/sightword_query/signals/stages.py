@@ -11,7 +11,6 @@ from sightword_query.retrieval.scan import BRIEF, Scan
 from sightword_query.retrieval.statistics import Statistics
 from sightword_query.signals import SIGNALS
 from sightword_query.signals.base import Signal
-from sightword_query.signals.feedback import LEADS, feedback
 from sightword_query.signals.subject import SubjectWords
 
 
@@ -65,8 +64,6 @@ def features_of(clause: Clause, signals: Sequence[Signal], candidates: Candidate
         features["lift"] = or_zero(nearest - np.nanmean(background))
     for signal in signals:
         features |= signal.compute(candidates)
-    if clause.kind == "text" and features.keys() >= set(LEADS):
-        features["feedback"] = feedback(features, candidates)
     return features
 
 

@@ -19,8 +19,7 @@ from sightword_engine.store.segments.vectors import Vectors
 from sightword_engine.text.analysis import term_key
 
 # Each kind of vector, and the part of a unit's `Place` that picks one. Of the other kinds, a document has at most one.
-VECTORS = {"pictures": "picture", "pages": "page_picture", "passages": "passage"}
-VECTORS |= dict.fromkeys(("captions", "centroids", "latent"), "")
+VECTORS = {"pictures": "picture", "pages": "page_picture", "passages": "passage", "captions": "", "latent": ""}
 
 
 def id_term(id: str) -> str:
@@ -59,7 +58,6 @@ class Segment:
     pages: Vectors  # as pictures
     captions: Vectors  # short texts, in the space of the pictures
     passages: Vectors  # by the text model
-    centroids: Vectors  # of the passages, where a document has several
     latent: Vectors  # places in the LSI space
     picture_hubness: Array
     caption_hubness: Array
