@@ -63,7 +63,7 @@ def describe(model: Model, examples: list[Example]) -> None:
         own = [one for one in examples if one.task == task]
         tops = [(sample, *_top_ten(model, sample)) for sample in (_gated(one, model) for one in own)]
         gains = [
-            right @ DISCOUNTS[: len(right)] / DISCOUNTS[: round(sample.relevant @ sample.stands_for)].sum()
+            right @ DISCOUNTS[: len(right)] / DISCOUNTS[: round(float(sample.relevant @ sample.stands_for))].sum()
             for sample, _, right in tops
             if sample.relevant.any()
         ]

@@ -36,7 +36,7 @@ EXTRA = {
         "bm25",
         "lsi_raw",
         "brief*lsi_raw",
-        "centroid",
+        "feedback best_share wordy*best_share brief*best_share passage_raw*best_share",
         "passage_raw*bm25_share",
         "passage_raw*text_share",
         "rarest_word",

@@ -21,6 +21,7 @@ from fusion_tasks import (
     unanswered,
     word_queries_of,
 )
+from sightword import Index
 from sightword.evaluation import read_qrels
 from sightword_engine.text.analysis import STOP_WORDS, words
 
@@ -47,7 +48,7 @@ def abstracts(bench: Workbench, rng: random.Random) -> Iterator[Task]:
 
 def books(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Half of the abstracts are bound into long documents, in which they must be found as well as the others."""
-    rows, holders, documents = bench.rows("scifact/corpus.jsonl"), {}, []
+    rows, holders, documents = bench.rows("scifact/corpus.jsonl"), dict[str, str](), list[Row]()
     for start in range(0, len(rows), 80):
         bound = rows[start : start + 40]
         holders |= {row["id"]: f"book {start}" for row in bound}

@@ -11,7 +11,7 @@ FIRST_HITS = 10
 
 
 def feedback(first_pass: Array, candidates: Candidates) -> Array:
-    """From log-odds: the standardised cosine with the centre of the best documents' passages, weighted by their odds."""
+    """From log-odds: the standardised cosine with the centre of the best passages, weighted by their odds."""
     best = largest_of_runs(first_pass, candidates.firsts)
     first = best[largest(first_pass[best], FIRST_HITS)]
     vectors, centre = candidates.vectors_at("passages", first), None
