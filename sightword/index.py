@@ -11,6 +11,7 @@ from sightword.resources import Resources
 from sightword_engine import wordnet
 from sightword_engine.documents import Document, ImageInput
 from sightword_engine.encoders import EncoderChoice
+from sightword_engine.encoders.sentence import ENGLISH
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.io.files import cache_folder
 from sightword_engine.models.bundle import Models
@@ -63,11 +64,16 @@ class Index:
 
     @classmethod
     def of_folder(
-        cls, folder: str | os.PathLike[str], *, encoder: str | Path | None = None, progress: bool = False
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        encoder: str | Path | None = None,
+        text_model: str | Path | None = None,
+        progress: bool = False,
     ) -> Self:
         """A folder's own index, kept in the cache, and brought up to date now."""
         name = text_digest(f"{os.path.realpath(os.path.expanduser(folder))} {EncoderChoice.named(encoder).key}")[1:17]
-        index = cls(cache_folder() / "folders" / name, encoder=encoder, progress=progress)
+        index = cls(cache_folder() / "folders" / name, encoder=encoder, text_model=text_model, progress=progress)
         index.sync(folder, force=True)  # encodings outlast their documents, so nothing costly can be lost
         return index
 
@@ -81,7 +87,9 @@ class Index:
     def close(self) -> None:
         """Free the models. If `add`, `remove` and `tag` have changed enough, the collection is learned anew first."""
         if self.resources.has_unlearned_writes and self.resources.exists():
-            self.learn(if_needed=True)
+            with self._writer() as writer:
+                writer.learn(if_needed=True, catch_up=False)
+            self.resources.has_unlearned_writes = False
         self.resources.release()
 
     # Searching
@@ -106,7 +114,10 @@ class Index:
             {"top": top, "where": where, **options},
         )
         with self.resources.searching():
-            return pipeline.search(self.resources.context(), query, completed(settings))
+            context = self.resources.context()
+            if query.text and not options.get("only"):
+                self.resources.preload_text_model(context)
+            return pipeline.search(context, query, completed(settings))
 
     def search_many(
         self,
@@ -231,7 +242,7 @@ class Index:
             return writer.remove(_listed(ids))
 
     def tag(self, ids: str | Iterable[str], name: str) -> int:
-        """Teach a name by examples, and count those that are new. On return, search finds their like by it."""
+        """Tag documents, and count those that lacked the tag. On return, it finds similar pictures too."""
         with self._writer() as writer:
             return writer.tag(_listed(ids), name)
 
@@ -291,8 +302,14 @@ class Index:
     # Upkeep
 
     def prepare(self) -> None:
-        """Fetch and prepare the models now, so that nothing needs the network later."""
-        self.resources.encoder(single_threaded=True)
+        """Fetch and prepare the models now, so that nothing needs the network later.
+
+        The text model is the one that was named, or the index's own, or else the English one.
+        """
+        own = self.resources
+        default = ENGLISH if own.encoder(single_threaded=True).reads_text else None
+        if reader := own.asked_text_model or (own.exists() and self._snapshot().contents.reader) or default:
+            own.text_model(reader)
         if wordnet.prepared(self.resources.reporter, download=True) is None:
             self.resources.reporter.warn(f"WordNet is missing, so a few features are off. {wordnet.MISSING}")
 

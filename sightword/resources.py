@@ -121,12 +121,20 @@ class Resources:
 
         with storage_errors(self.folder):
             encoder = jobs.encoder if jobs else self.encoder(single_threaded=True)
-            asked = TextModelChoice.named(self._text_model_name, self.reporter) if self._text_model_name else None
+            asked = self.asked_text_model
             with open_writer(self.folder, self.choice(), encoder, self.reporter, jobs, wait=wait) as writer:
                 if asked and asked != writer.catalog.text_model():
                     writer.catalog.choose_text_model(asked)
                     writer.catalog.commit()
                 yield writer
+
+    @cached_property
+    def asked_text_model(self) -> TextModelChoice | None:
+        """The one that the user has named, once it is known to load."""
+        if self._text_model_name is None:
+            return None
+        self.text_model(asked := TextModelChoice.named(self._text_model_name, self.reporter)).load_now()
+        return asked
 
     def choice(self) -> EncoderChoice:
         """The index's encoder; for an index yet to be made, the one asked for."""
@@ -173,6 +181,17 @@ class Resources:
                 self._text_models[choice] = choice.load(self.reporter, threads=1)
             return self._text_models[choice]
 
+    def preload_text_model(self, context: Context) -> None:
+        """On a thread of its own, so that a first search loads it beside the encoder."""
+
+        def load(model: TextModel) -> None:
+            with suppress(SightwordError):  # the search itself will report it
+                model.load_now()
+
+        reader = context.snapshot.contents.reader
+        if reader and reader not in self._text_models and context.statistics.has("passages"):
+            threading.Thread(target=load, args=[self.text_model(reader)]).start()
+
     def _encoder(self, threads: int, device: str | None) -> Encoder:
         with self._lock:
             if (threads, device) not in self._encoders:
@@ -205,7 +224,8 @@ class Resources:
         try:
             weights = read_weights(state[1])
         except OutdatedWeightsError as error:
-            self.reporter.warn(str(error))
+            if state[1] != self._state[1]:
+                self.reporter.warn(str(error))
             weights = read_weights()
         context = Context(self._snapshot(), weights, self)
         self._state = state

@@ -26,8 +26,9 @@ ImageInput: TypeAlias = Union[str, PathLike[str], bytes, "Image.Image", EncodedP
 class Document:
     """Pictures, text or both. `image` is the main picture and `images` holds any further ones.
 
-    `title`, `text` and `tags` are searched as text. `fields` are for filters only. `captions`, if
-    given, says for each picture which words describe it, and only serves learning.
+    `title`, `text` and `tags` are searched as text. `fields` are for filters, but one whose whole
+    value is a code or a barcode is also found by search. `captions`, if given, says for each picture
+    which words describe it, and only serves learning.
     """
 
     id: str

@@ -23,7 +23,6 @@ from sightword_engine.store.previews import Previews
 from sightword_engine.store.records import Record
 from sightword_engine.store.sources import ADDED, Source
 from sightword_engine.store.stamps import file_stamp
-from sightword_engine.system.parallel import in_parallel
 from sightword_engine.system.reporting import Reporter
 from sightword_indexer.build.publishing import Publisher
 from sightword_indexer.encode.documents import DocumentEncoder
@@ -53,10 +52,8 @@ class Writer:
     def add(self, documents: Iterable[Document], preview: Preview | None = None) -> None:
         """Add or replace all of `documents`, or none if one is bad."""
         records: dict[str, Record] = {}
+        encoded = self.encoder.each(lambda one: self._encoded(one, preview), self._admitted(documents))
         try:
-            encoded = in_parallel(
-                lambda one: self._encoded(one, preview), self._admitted(documents), self.encoder.at_once
-            )
             for count, (record, previews) in enumerate(encoded, 1):
                 self.previews.put(previews)
                 self.catalog.put_uploads(previews)
@@ -64,6 +61,7 @@ class Writer:
                 if count % ADDS_PER_COMMIT == 0:
                     self.encoder.commit()
         finally:
+            encoded.close()
             self.encoder.commit()
         self._publish_quickly(sum(self.catalog.put(ADDED, id, "", record) for id, record in records.items()))
 
@@ -136,10 +134,10 @@ class Writer:
         self.publisher.publish()
         return before - len(self.catalog)
 
-    def learn(self, *, if_needed: bool) -> None:
+    def learn(self, *, if_needed: bool, catch_up: bool = True) -> None:
         """Fit the models. What is left of removed uploads is erased, and unless `if_needed`, of removed sources."""
         if if_needed:
-            self.publisher.publish()
+            self.publisher.publish(catch_up=catch_up)
         else:
             relocating.erase_removed(self.catalog)
             self.catalog.commit()

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from sightword.cli import display
-from sightword.cli.options import EncoderName
+from sightword.cli.options import EncoderName, TextModelName
 from sightword.index import Index
 
 SEARCHES = [
@@ -27,13 +27,13 @@ def sample_corpus() -> Path:
     ).parent
 
 
-def demo(encoder: EncoderName = None) -> None:
+def demo(encoder: EncoderName = None, text_model: TextModelName = None) -> None:
     """Index the sample corpus and show a few searches. Your own index is not touched.
 
     Example: sightword demo
     """
     corpus = sample_corpus()
-    with Index.of_folder(corpus / "corpus.jsonl", encoder=encoder, progress=True) as index:
+    with Index.of_folder(corpus / "corpus.jsonl", encoder=encoder, text_model=text_model, progress=True) as index:
         print(f"Sample corpus: {len(index)} documents")
         for heading, text, picture in SEARCHES:
             image = picture and str(corpus / "pictures" / picture)

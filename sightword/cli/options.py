@@ -22,6 +22,14 @@ EncoderName = Annotated[
         "--encoder", metavar="NAME", help="siglip2 (the default), classic, or a SigLIP model's hub name or folder."
     ),
 ]
+TextModelName = Annotated[
+    str | None,
+    typer.Option(
+        "--text-model",
+        metavar="NAME",
+        help="english, multilingual, or a sentence-transformers model's hub name or folder. Remembered.",
+    ),
+]
 
 
 def declared(name: str) -> Any:
@@ -50,6 +58,7 @@ def open_index(
     encoder: str | None = None,
     device: str | None = None,
     *,
+    text_model: str | None = None,
     fast: bool = False,
     progress: bool = True,
 ) -> Index:
@@ -58,7 +67,7 @@ def open_index(
         from platformdirs import user_data_path
 
         folder = user_data_path("sightword") / "index"
-    return Index(folder, encoder=encoder, fast=fast, device=device, progress=progress)
+    return Index(folder, encoder=encoder, text_model=text_model, fast=fast, device=device, progress=progress)
 
 
 def parse_pairs(given: list[str] | None, option: str, example: str) -> dict[str, list[str]]:

@@ -13,6 +13,7 @@ from sightword.cli.options import (
     AsJson,
     EncoderName,
     IndexFolder,
+    TextModelName,
     is_given,
     open_index,
     print_json,
@@ -65,6 +66,7 @@ def search(
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a contact sheet; - for stdout.")] = None,
     as_json: AsJson = False,
     encoder: EncoderName = None,
+    text_model: TextModelName = None,
     folder: IndexFolder = None,
 ) -> None:
     """Search with words, pictures or both.
@@ -84,7 +86,14 @@ def search(
     refuse_together({"--html": html, "--no-thumbnails": thumbnails is False})
     refuse_together({**bare, "--explain": explain})
     refuse_together({"--in": within, "--index": is_given(context, "folder")})
-    index = Index.of_folder(within, encoder=encoder, progress=True) if within else open_index(folder, encoder)
+    if text_model and not within:
+        advice = "it goes with --in. To change an index's, run: sightword learn --text-model NAME"
+        raise typer.BadParameter(advice, param_hint="--text-model")
+    index = (
+        Index.of_folder(within, encoder=encoder, text_model=text_model, progress=True)
+        if within
+        else open_index(folder, encoder)
+    )
     typed = " ".join(word.strip() for word in text or options["phrases"] or options["annotated"] or ())
     has_others = image or any(options[name] for name in ("plus", "avoid", "like", "unlike"))
     words, weight = weighted(typed) if text and has_others and not literal else (typed, 1.0)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sightword.cli.options import IndexFolder, open_index
+from sightword.cli.options import IndexFolder, TextModelName, open_index
 from sightword_engine.errors import SightwordError
 
 NEEDED = ("fastapi_swagger", "fastapi", "httptools", "uvicorn", "python_multipart", "watchfiles")
@@ -22,6 +22,7 @@ def serve(
         bool, typer.Option("--anyone-reads", help="Let every user of this machine read without the token.")
     ] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Keep the index in sync with its sources.")] = False,
+    text_model: TextModelName = None,
     folder: IndexFolder = None,
 ) -> None:
     """Serve a search page and an HTTP API, and print a link that carries the token.
@@ -34,5 +35,8 @@ def serve(
         raise SightwordError('The server needs the serve extra: pip install ".[serve]"')
     from sightword.server.running import run
 
-    with open_index(folder, progress=False) as index:
+    with open_index(folder, text_model=text_model, progress=False) as index:
+        if index.resources.asked_text_model and index.resources.exists():
+            with index.resources.writer():  # which records the choice. The texts are read while the server answers
+                pass
         run(index, host, port, token, private=private, anyone_reads=anyone_reads, watch=watch)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sightword.cli.options import AsJson, EncoderName, IndexFolder, open_index, parse_pairs, print_json
+from sightword.cli.options import AsJson, EncoderName, IndexFolder, TextModelName, open_index, parse_pairs, print_json
 from sightword.index import Index
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.reports import SyncReport
@@ -16,6 +16,7 @@ from sightword_engine.system.reporting import printable
 def index(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Folders, files and manifests.")],
     encoder: EncoderName = None,
+    text_model: TextModelName = None,
     fast: Annotated[
         bool, typer.Option("--fast", help="For a new index: index faster, and rank a little worse.")
     ] = False,
@@ -39,7 +40,7 @@ def index(
     """
     failed = False
     columns = {role: ",".join(names) for role, names in parse_pairs(column, "--column", "text=caption").items()} or None
-    with open_index(folder, encoder, device, fast=fast) as opened:
+    with open_index(folder, encoder, device, text_model=text_model, fast=fast) as opened:
         for source in sources:
             try:
                 report = opened.sync(
@@ -83,6 +84,8 @@ def status(as_json: AsJson = False, folder: IndexFolder = None) -> None:
     lines = [
         f"Index      {state.path} ({state.bytes / 1e6:,.1f} MB, format {state.format})",
         f"Encoder    {state.encoder}",
+        f"Text model {state.text_model or 'none'}"
+        + ". The texts have yet to be read: run `sightword learn`" * state.awaits_reading,
         f"Documents  {state.documents:,} ({kinds})",
         *(
             f"Source     {source} ({count:,})" + ", which is not there now" * (source in state.missing)
@@ -98,7 +101,7 @@ def status(as_json: AsJson = False, folder: IndexFolder = None) -> None:
         *(f"Skipped    {problem.place}: {problem.cause}" for problem in state.skipped),
     ]
     if state.searchable != state.documents:
-        lines.insert(3, f"Searchable {state.searchable:,}, while a sync is under way")
+        lines.insert(4, f"Searchable {state.searchable:,}, while a sync is under way")
     print("\n".join(map(printable, lines)))
 
 
@@ -179,22 +182,25 @@ def backup(
 
 def learn(
     if_needed: Annotated[bool, typer.Option("--if-needed", help="Only if enough has changed.")] = False,
+    text_model: TextModelName = None,
     folder: IndexFolder = None,
 ) -> None:
     """Learn from the collection's tags and captions now, and rebuild the search files.
 
     Example: sightword learn
     """
-    with open_index(folder) as opened:
+    with open_index(folder, text_model=text_model) as opened:
         opened.learn(if_needed=if_needed)
         if not if_needed:
             print(f"Learned from {len(opened):,} documents.")
 
 
-def prepare(encoder: EncoderName = None, folder: IndexFolder = None) -> None:
-    """Download the encoder and WordNet now, so that you can work offline.
+def prepare(encoder: EncoderName = None, text_model: TextModelName = None, folder: IndexFolder = None) -> None:
+    """Download the encoder, the text model and WordNet now, so that you can work offline.
+
+    For texts that are not in English, add --text-model multilingual.
 
     Example: sightword prepare --encoder ~/models/siglip2
     """
-    open_index(folder, encoder).prepare()
+    open_index(folder, encoder, text_model=text_model).prepare()
     print("Ready. Nothing more will be downloaded.")

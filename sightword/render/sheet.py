@@ -53,7 +53,7 @@ def _card(hit: Hit, why: Explanation | None) -> str:
     title = hit.document.title
     heading, passage = (_marked(text, hit) for text in (title, hit.passage.removeprefix(title).strip()))
     notes = [f"{hit.score:.3f}  {hit.id}", *filter(None, [place_of(hit)])]
-    notes += [f"and {len(hit.duplicates)} like it"] * bool(hit.duplicates)
+    notes += [f"near-duplicates: {len(hit.duplicates)}"] * bool(hit.duplicates)
     small = "".join(f"<small>{escape(note)}</small>" for note in [*notes, *(why.lines() if why else [])])
     picture = f'<img src="{uri}" alt="">' if (uri := data_uri(picture_of(hit), SIDE)) else ""
     return f"<figure>{picture}<figcaption><b>{heading}</b><p>{passage}</p>{small}</figcaption></figure>"

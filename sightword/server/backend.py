@@ -59,9 +59,10 @@ class Backend:
                 self._learn_after(IDLE_SECONDS)
 
     async def start(self) -> None:
-        """Take up the learning that an earlier process was stopped before."""
+        """Take up the learning that an earlier process was stopped before, and the reading of texts."""
         with suppress(SightwordError):  # every request reports a missing or broken index
-            if (await self.reading.run(self.snapshot)).contents.changes:
+            changes = (await self.reading.run(self.snapshot)).contents.changes
+            if changes or (await self.reading.run(self.index.status)).awaits_reading:
                 self._learn_after(0)
 
     def _learn_after(self, seconds: float) -> None:

@@ -50,6 +50,11 @@ class EncoderChoice:
         """Whether it gives up a little quality for speed."""
         return self.key.endswith(FAST)
 
+    @property
+    def reads_text(self) -> bool:
+        """As the encoder does."""
+        return self.name != CLASSIC
+
     def made_fast(self, fast: bool) -> "EncoderChoice":
         """The same model, `fast` or as it is. The classic encoder has one speed."""
         return replace(self, key=self.key + FAST) if fast and not self.is_fast and self.name != CLASSIC else self

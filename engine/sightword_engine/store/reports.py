@@ -39,6 +39,7 @@ class Status:
     skipped: list[Problem]
     encoder: str
     text_model: str | None  # that has read the passages
+    awaits_reading: bool  # whether the texts have yet to be read, which the next sync or `learn` does
     format: int
     bytes: int
     missing: list[str]  # sources that are not there now. Their documents are kept

@@ -59,6 +59,12 @@ class Contents:
         """The text model, unless the passages have not been read."""
         return TextModelChoice(*self.text_model) if self.text_model else None
 
+    def awaits_reading(self, catalog: Catalog) -> bool:
+        """Whether any passages have yet to be read, or to be read by the model that the user has chosen since."""
+        if chosen := catalog.text_model():
+            return self.reader != chosen
+        return self.reader is None and catalog.encoder().reads_text
+
     def stems_from(self, catalog: Catalog) -> bool:
         """False if the catalog has been put back to an earlier state, or swapped for another index's."""
         return self.encoder == catalog.encoder().key and self.revision <= catalog.revision()
@@ -78,6 +84,12 @@ class Part:
         live = np.ones(len(self.segment), bool)
         live[self.deleted] = False
         return live
+
+    @property
+    def written(self) -> Array:
+        """The revisions of its live documents that have text."""
+        revisions: Array = self.segment.revisions[self.live & (self.segment.kinds >= 2)]
+        return revisions
 
     @cached_property
     def languages(self) -> list[str]:

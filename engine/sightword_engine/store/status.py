@@ -26,6 +26,7 @@ def status_of(folder: Path, catalog: Catalog, current: Snapshot) -> Status:
         skipped=catalog.problems(),
         encoder=str(catalog.encoder()),
         text_model=str(current.contents.reader or "") or None,
+        awaits_reading=bool(kinds[2:].any()) and current.contents.awaits_reading(catalog),
         format=FORMAT,
         bytes=sum(path.stat().st_size for pattern in ("*.sqlite", "*/*.safetensors") for path in folder.glob(pattern)),
         missing=[source.location for source in sources if not os.path.exists(source.location)],

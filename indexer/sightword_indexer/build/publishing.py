@@ -6,14 +6,14 @@ import tempfile
 from collections import Counter
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from sightword_engine.arrays import Array, chunks, sample
 from sightword_engine.encoders.base import Encoder
-from sightword_engine.encoders.sentence import MULTILINGUAL, TextModelChoice
+from sightword_engine.encoders.sentence import TextModelChoice
 from sightword_engine.models.bundle import Models
 from sightword_engine.store import packing, snapshot
 from sightword_engine.store.catalog import Catalog
@@ -29,7 +29,7 @@ from sightword_indexer.build.subsegments import build_apart
 from sightword_indexer.encode.documents import DocumentEncoder
 from sightword_indexer.train.labels import Label
 from sightword_indexer.train.refit_policy import is_out_of_date, takes_something_back, tally, withdrawn_words
-from sightword_indexer.train.text_model import suited_to
+from sightword_indexer.train.text_model import TextModelChooser
 from sightword_indexer.train.trainer import Trainer
 
 MAX_SEGMENT = 1 << 20  # documents; this bounds the memory of a build
@@ -50,13 +50,15 @@ class Publisher:
     encoder: DocumentEncoder
     reporter: Reporter
 
-    def publish(self, *, refit_up_to: float = math.inf) -> None:
+    def publish(self, *, refit_up_to: float = math.inf, catch_up: bool = True) -> None:
         """Make the catalog's changes searchable.
 
         If the models are out of date and the collection has at most `refit_up_to` documents, they
         are fitted again. Otherwise the changes are appended, at a cost that follows their number.
+        Earlier texts that await reading are left as they are if there is such a limit, or without `catch_up`.
         """
-        current, wanted = self.current(read=refit_up_to > 0), self.catalog.revisions()
+        catch_up &= math.isinf(refit_up_to)
+        current, wanted = self.current(read=catch_up), self.catalog.revisions()
         parts, pending, lost = current.limited_to(wanted).parts, wanted, Counter[Label]()
         vocabulary = current.models.words.vocabulary if current.models.words else None
         for old, new in zip(current.parts, parts, strict=True):
@@ -72,16 +74,25 @@ class Publisher:
             unlearn=before.unlearn or takes_something_back(lost - gained, vocabulary),
             withdrawn=sorted({*before.withdrawn, *withdrawn_words(lost.keys() - gained.keys(), vocabulary, parts)}),
         )
+        written, awaits = (
+            np.concatenate([pending, *(part.written for part in parts)]),
+            before.awaits_reading(self.catalog),
+        )
+        read = catch_up or not awaits or len(written) == len(pending)
+        may_change_reader = read and len(wanted) > 0 and (awaits or contents.changes > 0)
         if len(wanted) <= refit_up_to and (
-            self._awaits_reading(contents) or is_out_of_date(contents, vocabulary, self.catalog, wanted)
+            is_out_of_date(contents, vocabulary, self.catalog, wanted)
+            or (may_change_reader and self._chooser.best(written, before.reader) != before.reader)
         ):
-            self.refit()
+            self.refit(read=read)
+        elif self._chooser.kept(pending, before.reader) != before.reader:
+            self.refit(read=False)
         elif contents != before:
             segments = self._append(parts, pending, current)
             new_tags = self.catalog.marks.names_since(contents.fitted_up_to)
             snapshot.publish(self.folder, replace(contents, segments=segments, new_tags=new_tags))
 
-    def current(self, *, read: bool = True) -> Snapshot:
+    def current(self, *, read: bool = False) -> Snapshot:
         """The published snapshot, made anew if it cannot be read or was not derived from this catalog."""
         with suppress(StaleSnapshotError):
             if (current := snapshot.load(self.folder)).contents.stems_from(self.catalog):
@@ -92,14 +103,14 @@ class Publisher:
     def refit(self, *, tidy: bool = True, read: bool = True) -> None:
         """Fit the models anew and rebuild everything derived, without opening a picture.
 
-        With `tidy`, the OCR text of removed pictures is deleted too. Without `read`, the text model is left for a
-        later fit, since a search is waiting.
+        With `tidy`, the OCR text of removed pictures is deleted too. Without `read`, the text model stays as it is, or
+        is left for a later fit, since someone is waiting.
         """
         revisions = self.catalog.revisions_by_id()
         if len(revisions) >= WORTH_ANNOUNCING:
             self.reporter.note(f"Learning from {len(revisions):,} documents.")
         records = list(self.catalog.records(revisions[sample(len(revisions), TRAINING_DOCUMENTS)]))
-        reader = self._text_model(records) if read else None
+        reader = (self._chooser.best if read else self._chooser.kept)(revisions, self._present_reader())
         batch = self._batch(records, None, reader)
         models = Trainer(self.catalog, self.encodings, self.encoder, self.reporter).train(batch, revisions)
         encoder, revision = self.catalog.encoder().key, self.catalog.revision()
@@ -117,24 +128,15 @@ class Publisher:
             )
         snapshot.publish(self.folder, replace(contents, segments=segments))
 
-    def _awaits_reading(self, contents: Contents) -> bool:
-        """Whether the passages have yet to be read, or to be read by the model that the user has chosen since."""
-        if chosen := self.catalog.text_model():
-            return contents.reader is None or contents.reader.key != chosen.key
-        return self.encoder.reads_text and contents.reader is None and len(self.catalog) > 0
+    @cached_property
+    def _chooser(self) -> TextModelChooser:
+        return TextModelChooser(self.catalog, self.reporter)
 
-    def _text_model(self, records: list[Record]) -> TextModelChoice | None:
-        """The classic encoder downloads nothing, unless the user asks."""
-        if (chosen := self.catalog.text_model()) or not self.encoder.reads_text:
-            return chosen
-        if (suited := suited_to(records)) == MULTILINGUAL and not self._has_read_with(suited):
-            self.reporter.note("The texts are largely not English, so the multilingual text model reads them.")
-        return suited
-
-    def _has_read_with(self, model: TextModelChoice) -> bool:
+    def _present_reader(self) -> TextModelChoice | None:
         with suppress(StaleSnapshotError):
-            return snapshot.load(self.folder).contents.reader == model
-        return False
+            if (contents := snapshot.load(self.folder).contents).stems_from(self.catalog):
+                return contents.reader
+        return None
 
     def _append(self, parts: list[Part], pending: Array, current: Snapshot) -> dict[str, list[int]]:
         parts = [part for part in parts if len(part)]

@@ -1,7 +1,9 @@
 """Documents to records, encoding what has not been encoded before."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, zip_longest
@@ -24,7 +26,7 @@ from sightword_engine.store.encodings import (
     unpack_text,
 )
 from sightword_engine.store.records import Page, Record
-from sightword_engine.system.parallel import in_parallel
+from sightword_engine.system.parallel import Item, Result, in_parallel
 from sightword_engine.system.reporting import Reporter
 from sightword_engine.text.passages import captions
 from sightword_indexer.encode.jobs import Jobs
@@ -46,6 +48,22 @@ class DocumentEncoder:
         self._store_lock = threading.Lock()
         self._content_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._pages_in_flight = threading.Semaphore(self.at_once)
+        self._abandoned = threading.Event()
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+        """As `in_parallel`, but an interruption does not wait for the rest of a long document's pages."""
+        pool, running = ThreadPoolExecutor(self.at_once), deque[Future[Result]]()
+        try:
+            for item in items:
+                running.append(pool.submit(work, item))
+                if len(running) > 8 * self.at_once:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            self._abandoned.set()
+            pool.shutdown(cancel_futures=True)
+            self._abandoned.clear()
 
     def encode(self, document: Document, names: str = "", *, ocr: bool = False) -> tuple[Record, list[UnreadableError]]:
         """The record, without any picture that cannot be read, and what was wrong with those."""
@@ -91,12 +109,8 @@ class DocumentEncoder:
 
     def passage_vectors(self, texts: list[str], model: TextModelChoice, reporter: Reporter) -> list[Array]:
         """The same by a text model."""
-
-        def track(encoded: Iterable[bytes], total: int) -> Iterable[bytes]:
-            model.load(reporter, threads=1)  # fetched here, where the user sees it
-            return reporter.track(encoded, "Reading texts", total, "passages")
-
         digest = partial(passage_digest, model_key=model.key)
+        track = partial(reporter.track, label="Reading texts", unit="passages")
         return self._vectors(texts, digest, lambda text: self._jobs.passage((text, model)), track)
 
     def commit(self) -> None:
@@ -165,6 +179,8 @@ class DocumentEncoder:
 
     def _picture(self, picture: ImageInput, *, ocr: bool) -> tuple[str, str]:
         """Its digest and, with `ocr`, the text in it."""
+        if self._abandoned.is_set():
+            raise CancelledError
         if isinstance(picture, EncodedPicture):
             if not self._get(picture.digest):
                 raise UnreadableError("the picture", "this index has no encoding of it; give the picture itself")
@@ -182,11 +198,13 @@ class DocumentEncoder:
         found = {text: self._get(digest(text)) for text in texts}
         if new := [text for text, data in found.items() if data is None]:
             encoded = in_parallel(lambda text: self._ensure(digest(text), partial(encode, text)), new, self.at_once)
-            for count, data in enumerate(track(encoded, total=len(new))):
-                found[new[count]] = data
-                if count % TEXTS_PER_COMMIT == 0:
-                    self.commit()
-            self.commit()
+            try:
+                for count, data in enumerate(track(encoded, total=len(new))):
+                    found[new[count]] = data
+                    if count % TEXTS_PER_COMMIT == 0:
+                        self.commit()
+            finally:
+                self.commit()
         return [unpack_text(found[text] or b"") for text in texts]
 
     def _ensure(self, digest: str, encode: Callable[[], bytes]) -> bytes:

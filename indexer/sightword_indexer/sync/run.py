@@ -8,7 +8,6 @@ from sightword_engine.store.marks import Kind, by_name
 from sightword_engine.store.records import Record
 from sightword_engine.store.reports import Problem, SyncReport
 from sightword_engine.store.sources import lies_in
-from sightword_engine.system.parallel import in_parallel
 from sightword_indexer.encode.backpressure import Backpressure
 from sightword_indexer.marks import removing
 from sightword_indexer.marks.following import follow
@@ -119,8 +118,8 @@ class Sync:
         finished: list[Outcome] = []
         committed = time.monotonic()
         publish_at = committed + PUBLISH_SECONDS
+        outcomes = self._writer.encoder.each(self._read, names)
         try:
-            outcomes = in_parallel(self._read, names, self._writer.encoder.at_once)
             for outcome in self._writer.reporter.track(outcomes, "Indexing", len(names), "documents"):
                 finished.append(outcome)
                 if (now := time.monotonic()) > min(committed + COMMIT_SECONDS, publish_at):
@@ -130,6 +129,7 @@ class Sync:
                     self._writer.publisher.publish(refit_up_to=0)
                     publish_at = now + max(PUBLISH_SECONDS, (time.monotonic() - now) / PUBLISH_SHARE)
         finally:
+            outcomes.close()
             self._writer.encoder.commit()
         self._commit(finished)
 

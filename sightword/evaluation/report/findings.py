@@ -68,6 +68,24 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class ErrorRate:
+    """The share of some queries on which the cut-off is wrong. None if there are no such queries."""
+
+    queries: int
+    share: float | None
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """How far the default's cut-off and scores can be trusted."""
+
+    false_rejections: ErrorRate  # a relevant document is in the index, but nothing is said to match well
+    false_acceptances: ErrorRate  # none is, but something is said to match
+    false_acceptances_withheld: ErrorRate  # the same, for queries whose relevant documents are filtered out
+    calibration_error: float | None  # the expected one, of the top ten hits' scores
+
+
+@dataclass(frozen=True)
 class Report:
     """Every system's results, the default's first."""
 
@@ -76,6 +94,7 @@ class Report:
     worst: list[Failure]
     notes: list[str]  # what to know before trusting the figures
     summary: list[str] = field(default_factory=list)  # the findings in plain words
+    reliability: Reliability | None = None
 
     @property
     def means(self) -> dict[str, float]:
@@ -88,7 +107,7 @@ class Report:
         return next(iter(self.means))
 
     def json_rows(self) -> list[dict[str, Any]]:
-        """An object for each system. The default's also has the worst queries, the summary and the notes."""
+        """An object for each system. The default's also has the reliability, worst queries, summary and notes."""
         rows = [
             {
                 "system": name,
@@ -101,6 +120,7 @@ class Report:
             }
             for name, system in self.systems.items()
         ]
+        rows[0] |= {"reliability": self.reliability and asdict(self.reliability)}
         rows[0] |= {"worst": list(map(_json_failure, self.worst)), "summary": self.summary, "notes": self.notes}
         return rows
 

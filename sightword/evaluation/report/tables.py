@@ -5,7 +5,16 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sightword.evaluation.report.findings import DEFAULT, SIGNIFICANT, Estimate, Failure, Group, Report, System
+from sightword.evaluation.report.findings import (
+    DEFAULT,
+    SIGNIFICANT,
+    Estimate,
+    Failure,
+    Group,
+    Reliability,
+    Report,
+    System,
+)
 from sightword_engine.system.reporting import printable
 
 QUERY_WIDTH = 70
@@ -23,7 +32,7 @@ class Table:
 
 
 def figure_tables(report: Report) -> Iterator[Table]:
-    """The scores, the tests and the breakdowns."""
+    """The scores, the tests, the breakdowns and the reliability."""
     title = counted(len(report.queries), "query", "queries")
     if len(report.systems) == 1:
         scores = report.systems[DEFAULT].scores.items()
@@ -34,6 +43,8 @@ def figure_tables(report: Report) -> Iterator[Table]:
         yield _tests(report)
     yield from _breakdown(report, "kind of query", lambda system: system.by_query_kind)
     yield from _breakdown(report, "kind of relevant document", lambda system: system.by_document_kind)
+    if report.reliability:
+        yield _reliability(report.reliability)
 
 
 def as_text(report: Report) -> str:
@@ -115,6 +126,19 @@ def _breakdown(report: Report, by: str, groups_of: Callable[[System], dict[str, 
         ]
         header = ["system", *(f"{kind} ({group.queries:,})" for kind, group in groups.items())]
         yield Table(f"{measure} by {by}", [header, *rows])
+
+
+def _reliability(found: Reliability) -> Table:
+    rates = {
+        "has an answer, but nothing matches well": found.false_rejections,
+        "has no answer, but something matches": found.false_acceptances,
+        "its answers filtered out, something matches": found.false_acceptances_withheld,
+    }
+    rows = [[name, f"{rate.queries:,}", f"{rate.share:.1%}"] for name, rate in rates.items() if rate.queries]
+    error = found.calibration_error
+    footnote = "" if error is None else f"Expected calibration error of the top ten hits' scores: {error:.3f}. "
+    footnote += "An unjudged document counts as not relevant."
+    return Table("Errors of the cut-off", [["the query", "queries", "wrong"], *rows], footnote)
 
 
 def _span(estimate: Estimate, sign: str = "") -> str:

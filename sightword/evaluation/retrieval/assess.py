@@ -9,6 +9,7 @@ from sightword.evaluation.io.trec import Qrels, Run, in_rank_order, run_id, spel
 from sightword.evaluation.report.findings import DEFAULT, Report
 from sightword.evaluation.retrieval.analysis import Analysis
 from sightword.evaluation.retrieval.measures import Measure, parse_measures
+from sightword.evaluation.retrieval.reliability import Verdict, reliability_of
 from sightword.evaluation.retrieval.systems import BUILT_IN, HYBRID, UNTUNED, Systems
 from sightword.evaluation.retrieval.trials import Outcome, Trial, run_options, trials_of
 from sightword.index import Index
@@ -80,16 +81,18 @@ def report_on(
     systems, shipped = Systems(resources), read_weights()
     untuned = systems.context.with_weights(shipped) if systems.context.weights != shipped else None
 
-    def run(trial: Trial) -> dict[str, Outcome]:
+    def run(trial: Trial) -> tuple[dict[str, Outcome], Verdict | None]:
         examined = systems.examine(query := systems.prepare(trial))
         rankings = {DEFAULT: systems.fused(query, examined, systems.context)}
         if compare:
             rankings |= {UNTUNED: systems.fused(query, examined, untuned)} if untuned else {}
             rankings |= systems.baselines(trial, query, examined)
         judged = systems.collection.numbers(trial.grades)
-        return {name: Outcome.of(ranking, judged) for name, ranking in rankings.items()}
+        verdict = Verdict.of(systems, trial, examined) if examined.clauses else None
+        return {name: Outcome.of(ranking, judged) for name, ranking in rankings.items()}, verdict
 
-    each = list(resources.reporter.track(in_parallel(run, trials), "Searching", len(trials), "queries"))
+    results = resources.reporter.track(in_parallel(run, trials), "Searching", len(trials), "queries")
+    each, verdicts = zip(*results, strict=True)
     silent = [name for name in each[0] if name != DEFAULT and not any(own[name].length for own in each)]
     unshown = {*silent, HYBRID} if {"lexical", "embedding"}.intersection(silent) else set(silent)
     outcomes = {name: [own[name] for own in each] for name in each[0] if name not in unshown}
@@ -98,7 +101,7 @@ def report_on(
         report.notes.append(f"Left out, for finding nothing for any query: {', '.join(silent)}.")
     if not any(outcome.length for outcome in outcomes[DEFAULT]):
         report.notes.append("No query found anything. Check the filters and the signal.")
-    return report
+    return replace(report, reliability=reliability_of(list(filter(None, verdicts))))
 
 
 def _outcomes_of_run(name: str, run: Run, trials: Sequence[Trial]) -> list[Outcome]:

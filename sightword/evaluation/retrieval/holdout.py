@@ -112,7 +112,7 @@ def _temporary_index(source: Resources, snapshot: Snapshot, records: list[Record
                 for record in records:
                     writer.catalog.put(ADDED, record.document.id, "", record)
                 writer.catalog.commit()
-                writer.publisher.refit()
+                writer.publisher.refit(read=reader is not None)
             yield resources
         finally:
             resources.release()

@@ -76,7 +76,7 @@ async def export_tags(backend: Served) -> Json:
     return await backend.reading.reply(lambda: {"rows": backend.index.export_tags()})
 
 
-@routes.post("/tags", response_model=replies.Count, summary="Teach a name")
+@routes.post("/tags", response_model=replies.Count, summary="Tag documents")
 async def tag(backend: Served, lesson: Teaching) -> Json:
     """Give a few pictures a name. When this returns, a search for it finds the others."""
 

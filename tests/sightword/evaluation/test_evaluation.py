@@ -215,3 +215,25 @@ def test_other_commands_do_not_load_evaluation():
     code = "import sys, sightword.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"scipy", "sklearn", "ir_measures", "sightword.evaluation"}.intersection(loaded)
+
+
+def test_the_errors_of_the_cut_off_and_of_the_scores_are_those_of_searches(sample):
+    texts = ["a cup of coffee", "a snowman", "a giraffe", "quantum chromodynamics", "a sailing boat"]
+    hits = {text: sample.search(text, senses=False, top=len(sample)) for text in texts}
+    answered, unanswered = texts[:4], texts[1:]
+    qrels = {f"a{n}": {hits[text][0].id: 1} for n, text in enumerate(answered)}
+    qrels |= {f"u{n}": {"absent": 1, hits[text][0].id: 0} for n, text in enumerate(unanswered)}
+    queries = dict(zip(qrels, answered + unanswered, strict=True))
+    report = assess(sample, queries, qrels, senses=False)
+    found = report.reliability
+    assert found.false_rejections.share == np.mean([not hits[text].matches_well for text in answered]) > 0
+    assert found.false_acceptances.share == np.mean([hits[text].matches_well for text in unanswered]) > 0
+    everything = assess(sample, {"q": "a snowman"}, {"q": {hit.id: 1 for hit in hits["a snowman"]}}).reliability
+    assert (everything.false_rejections.share, everything.false_acceptances_withheld.share) == (0, 0)
+    gaps = np.zeros(10)
+    for id, text in queries.items():
+        for hit in hits[text][:10]:
+            gaps[int(hit.score * 10)] += hit.score - qrels[id].get(hit.id, 0)
+    assert found.calibration_error == pytest.approx(np.abs(gaps).sum() / 80, abs=1e-3)
+    assert f"{found.calibration_error:.3f}" in as_text(report)
+    assert json.dumps(report.json_rows()[0]["reliability"]["false_acceptances"]["queries"]) == "4"
