@@ -78,7 +78,8 @@ def test_a_cluster_that_loses_a_worker_makes_the_same_index(client, tmp_path, en
     report = spread.sync(folder, cluster=client.scheduler.address)
     assert once.locked()
     assert not encoded
-    assert len({id(content) for content in sent if not isinstance(content, str)}) == 6  # not the copy, nor the junk
+    assert len({id(content) for content in sent if not isinstance(content, str | tuple)}) == 6  # no copy, no junk
+    assert any(isinstance(content, tuple) for content in sent)  # passages
 
     assert report == local.sync(folder)
     assert sorted(problem.place for problem in report.skipped) == [str(folder / "bad.jpg"), str(folder / "rotten.bmp")]

@@ -1,5 +1,7 @@
 """The rankings that are compared, all from one encoding of a query and one gathering of features."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sightword.evaluation.io.trec import run_id
@@ -11,7 +13,9 @@ from sightword_engine.arrays import Array
 from sightword_engine.errors import SightwordError
 from sightword_engine.models.tagger.calibration import WORD_SIGNALS
 from sightword_query import pipeline
+from sightword_query.clauses import Clause, Features
 from sightword_query.context import Context
+from sightword_query.fusion.model import peaks
 from sightword_query.pipeline import Examined, PreparedQuery
 from sightword_query.request.taught import word_count
 from sightword_query.signals import SIGNALS
@@ -52,20 +56,35 @@ class Systems:
 
     def baselines(self, trial: Trial, query: PreparedQuery, examined: Examined) -> dict[str, Array]:
         """Each signal alone, as `only` would rank, and reciprocal rank fusion of two signals and of all."""
+        if is_mixed := trial.kind == "mixed":  # for a signal alone, the picture counts in full and has no subject
+            examined = self.examine(query := self.prepare(trial, "lexical"))
         own, top = dict.fromkeys(SIGNALS, examined), query.options["top"]
         taught = [word for clause in examined.clauses for word in clause.taught]
         # Alone, the encoder reads taught names too, and a tag of several words is no longer one word.
-        if any(word.is_own_name or (word.is_tag and word_count(word.spelling) != 1) for word in taught):
+        if is_mixed or any(word.is_own_name or (word.is_tag and word_count(word.spelling) != 1) for word in taught):
             own["embedding"] = self.examine(self.prepare(trial, "embedding"))
         if any(word.reliability < LEAST_WEIGHT for word in taught):
             own |= dict.fromkeys(WORD_SIGNALS, self.examine(query, "learned"))
-        alone = {signal: self._ranking(self.context, one, signal, top) for signal, one in own.items()}
+        alone = {
+            signal: self._ranking(self.context, self._gated(one, signal), signal, top) for signal, one in own.items()
+        }
         return alone | {
             HYBRID: _rank_fusion([alone["lexical"], alone["embedding"]], top),
             RANK_FUSION: _rank_fusion(list(alone.values()), top),
         }
 
+    def _gated(self, examined: Examined, only: str) -> Examined:
+        """A signal alone has gates of its own."""
+
+        def gated(clause: Clause, features: Features) -> Features:
+            model = self.context.model(clause, only)
+            return features | model.gate_features(peaks(model.gates if clause.weight > 0 else {}, features))
+
+        return replace(examined, features=list(map(gated, examined.clauses, examined.features)))
+
     def _ranking(self, context: Context, examined: Examined, only: str | None, top: int) -> Array:
+        if not examined.clauses:
+            return np.empty(0, int)
         return ranking(self.collection.numbers_of(examined.candidates), pipeline.fuse(context, examined, only), top)
 
 

@@ -218,7 +218,7 @@ def test_other_commands_do_not_load_evaluation():
 
 
 def test_the_errors_of_the_cut_off_and_of_the_scores_are_those_of_searches(sample):
-    texts = ["a cup of coffee", "a snowman", "a giraffe", "quantum chromodynamics", "a sailing boat"]
+    texts = ["a cup of coffee", "a snowman", "a giraffe", "???", "a sailing boat"]
     hits = {text: sample.search(text, senses=False, top=len(sample)) for text in texts}
     answered, unanswered = texts[:4], texts[1:]
     qrels = {f"a{n}": {hits[text][0].id: 1} for n, text in enumerate(answered)}
