@@ -7,7 +7,8 @@ import pytest
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-from conftest import fill
+from conftest import drawing, fill
+from sightword import Document, Index
 from sightword_engine.encoders.sentence import ENGLISH, TextModel, TextModelChoice
 from sightword_engine.encoders.sentence.checkpoint import Checkpoint
 from sightword_engine.encoders.sentence.prepare import prepare
@@ -133,3 +134,10 @@ def test_names():
         assert TextModelChoice.named(name) == ENGLISH
     with pytest.raises(SightwordError, match="no text model 'englsh'"):
         TextModelChoice.named("englsh")
+
+
+def test_another_model_reads_the_texts_again_and_no_picture(index, tiny, encoded):
+    index.add([Document("boat", drawing("14"), text="A regatta"), Document("note", text="abc")])
+    Index(index.path, text_model=tiny).learn(if_needed=True)
+    index.add(Document("more", text="ca"))
+    assert (index.status().text_model, index.search("regatta")[0].id, encoded) == (str(tiny), "boat", [])
