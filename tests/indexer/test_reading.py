@@ -104,7 +104,8 @@ def test_small_writes_leave_the_texts_of_an_old_index_to_a_sync(tmp_path, read, 
 
 
 def test_migrated_pages_are_read_again(index, tmp_path):
-    folder = fill(tmp_path / "files", {"boat.png": drawing("14"), "trip.md": "# Trip\n\n![Quillby](boat.png)"})
+    pages = {"trip.md": "# Trip\n\n![Quillby](boat.png)", "plain.md": "# No picture"}
+    folder = fill(tmp_path / "files", {"boat.png": drawing("14"), **pages})
     index.sync(folder)
     old = released("format-2.zip", tmp_path)
     file = old.path / catalog.FILE
