@@ -1,6 +1,5 @@
 """`tune`. The queries are model-written."""
 
-import json
 import random
 import re
 import shutil
@@ -10,7 +9,8 @@ import pytest
 from conftest import fill, sightword, write_rows
 from sightword import Index, SightwordError
 from sightword.evaluation import assess, evaluate, reset_tuning, tune
-from sightword_query.fusion.model import WEIGHTS_FILE
+from sightword_query.fusion.structure import ALL
+from sightword_query.fusion.weights import read_weights, tuned_file
 
 ARTICLES = {
     "echolocation": ("a drawing of a bat flying at night", "a bat in a cave"),
@@ -63,7 +63,7 @@ def test_a_few_queries_are_too_few(copy):
         tune(copy, QUERIES, {"espresso0": {"espresso": 1}})
 
 
-SHIPPED = WEIGHTS_FILE.read_text()
+SHIPPED = tuned_file(read_weights(), ALL).decode()
 
 
 @pytest.mark.parametrize(
@@ -71,9 +71,9 @@ SHIPPED = WEIGHTS_FILE.read_text()
     [
         ("{", "damaged"),
         ("[1]", "damaged"),
-        ("{}", "missing"),
-        (SHIPPED.replace('"rarest_word"', '"magic"'), "no feature 'magic'"),
-        (SHIPPED.replace("{", '{"version": 2,', 1), "version 2"),
+        ('{"version": 2, "text": {"all": {}}}', "missing"),
+        (SHIPPED.replace('"1"', '"magic"'), "no feature 'magic'"),
+        (SHIPPED.replace('"version": 2', '"version": 3'), "version 3"),
     ],
     ids=lambda text: text[:20].strip(),
 )
@@ -85,8 +85,7 @@ def test_unusable_weights_name_the_way_out(copy, content, cause):
     assert copy.search("cat", only="lexical")
 
 
-def test_weights_without_a_version_are_of_the_first(copy):
-    before, weights = copy.search("cat", only="lexical")[0].score, json.loads(SHIPPED)
-    weights["text"]["lexical"]["has_lexical"]["1"] -= 1
-    (copy.path / "fusion.json").write_text(json.dumps(weights))
-    assert copy.search("cat", only="lexical")[0].score < before
+def test_weights_without_a_version_are_of_the_first_and_ignored(copy, caplog):
+    before = copy.search("cat")[0].score
+    (copy.path / "fusion.json").write_text('{"text": {"lexical": {"has_lexical": {"1": -1}}}}')
+    assert (copy.search("cat")[0].score, caplog.text.count("of an earlier release")) == (before, 1)
