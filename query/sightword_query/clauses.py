@@ -1,12 +1,16 @@
 """A clause: one text or one picture of a query, in the forms that the signals compare."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sightword_engine.arrays import Array
 from sightword_engine.text.analysis import ENGLISH, Unit, stems, words
 from sightword_engine.text.codes import code_term, codes
+
+if TYPE_CHECKING:
+    from sightword_query.request.formula import Formula
 
 DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 
@@ -56,6 +60,10 @@ class Clause:
     rankers: Sequence[RankerName] = ()  # in the place of those of its kind
     bare_only: bool = False  # whether it judges only the pictures without text
     languages: Sequence[str] = (ENGLISH,)  # of the collection: a few words do not tell their own
+    pictures_only: bool = False  # whether it judges pictures by themselves, and no text
+    affirmed: str = ""  # its loose words less what they negate, where those rank pictures in its place
+    formula: "Formula | None" = None  # that a picture may meet by what it shows
+    parts: Mapping[str, "Clause"] = field(default_factory=dict)  # for the words of those two
 
     @property
     def tag_share(self) -> float:

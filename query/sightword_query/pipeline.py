@@ -15,7 +15,7 @@ from sightword_engine.system.parallel import in_parallel
 from sightword_query.clauses import Clause, Features
 from sightword_query.context import Context
 from sightword_query.fusion import model
-from sightword_query.fusion.combining import joint_log_odds
+from sightword_query.fusion.combining import joint_log_odds, of_pictures, with_bare
 from sightword_query.request import filters, syntax
 from sightword_query.request.analyse import Analysed, analyse, check_size, is_listing
 from sightword_query.request.encoders import QueryEncoders
@@ -25,6 +25,7 @@ from sightword_query.request.query import Query
 from sightword_query.results import explain
 from sightword_query.results.cutoff import is_answered
 from sightword_query.results.hits import Hit, Hits, Search
+from sightword_query.results.operators import Evaluator, Sighting
 from sightword_query.results.paging import Pager
 from sightword_query.results.sorting import first_allowed, named_fields, rows_at
 from sightword_query.retrieval.candidates import Candidates
@@ -138,21 +139,31 @@ def examine(
     context: Context, clauses: list[Clause], allowed: list[Array], top: int, only: str | None, *, lean: bool = False
 ) -> Examined:
     """Retrieve candidates, and compute their features. If `lean`, only from the signals that the ranking uses."""
-    signals = proposing = [signals_of(clause, context.statistics, only) for clause in clauses]
+    every = [*clauses, *(part for clause in clauses for part in clause.parts.values())]
+    signals = proposing = [signals_of(clause, context.statistics, only) for clause in every]
     if lean:
         proposing = [[one for one in own if (one.name == only if only else one.brings_hits)] for own in signals]
-        models = (context.model(clause, only) for clause in clauses)
+        models = (context.model(clause, only) for clause in every)
         used = [model.features_in(own.rankers) | model.features_in(own.gates) for own in models]
         signals = [
             [one for one in own if not names.isdisjoint(one.features)] for own, names in zip(signals, used, strict=True)
         ]
-    wanted = [own for own, clause in zip(proposing, clauses, strict=True) if clause.weight > 0 and not clause.subject]
-    candidates = retrieve(clauses, wanted, context.statistics, allowed, top)
-    features = [features_of(clause, own, candidates) for clause, own in zip(clauses, signals, strict=True)]
-    for clause, own in zip(clauses, features, strict=True):
-        fitted = context.model(clause, only)  # what is to be avoided is avoided, however unlikely it is
-        own |= fitted.gate_features(model.peaks(fitted.gates if clause.weight > 0 else {}, own))
+    wanted = [own for own, clause in zip(proposing, every, strict=True) if clause.weight > 0 and not clause.subject]
+    candidates = retrieve(every, wanted, context.statistics, allowed, top)
+    computed = [features_of(clause, own, candidates) for clause, own in zip(every, signals, strict=True)]
+    features, further = computed[: len(clauses)], iter(computed[len(clauses) :])
     passes = np.concatenate([allowed[block.number][block.rows] for block in candidates.blocks])
+    for clause, own in zip(clauses, features, strict=True):
+        fitted, parts = context.model(clause, only), {words: next(further) for words in clause.parts}
+        if clause.affirmed and not clause.formula:
+            own |= with_bare(own, parts[clause.affirmed])
+        gates = fitted.gates if clause.weight > 0 else {}  # what is to be avoided is avoided, however unlikely it is
+        for gated in (own, *parts.values()):
+            gated |= fitted.gate_features(model.peaks(gates, gated))
+        if clause.formula:
+            sightings = {words: Sighting.of(fitted, part) for words, part in parts.items()}
+            own |= Evaluator(candidates, fitted, sightings).features(clause.formula, clause.affirmed)
+            passes &= own["holds"]
     return Examined(clauses, candidates, features, passes)
 
 
@@ -162,10 +173,7 @@ def fuse(context: Context, examined: Examined, only: str | None, *, passages: bo
     Without `passages`, a document meets each clause with its best unit, and the unit that fits best gets its score.
     """
     models, candidates = [context.model(clause, only) for clause in examined.clauses], examined.candidates
-    each = [
-        np.where(clause.bare_only & own["has_text"], -np.inf, model.log_odds(fitted.rankers, own)) + own.get("lift", 0)
-        for clause, fitted, own in zip(examined.clauses, models, examined.features, strict=True)
-    ]
+    each = list(map(_log_odds, examined.clauses, models, examined.features))
     weights, stands_for = [clause.weight for clause in examined.clauses], candidates.weights
     chosen: Array | slice = slice(None)
     if not passages and len(candidates.firsts) < len(candidates.units):
@@ -191,6 +199,15 @@ def explanation(context: Context, hit: Hit) -> explain.Explanation:
             gains += explain.gains(own, context.model(clause, only).rankers, features, position)
     every = [signal for own in signals for signal in own]
     return explain.Explanation.of(hit, every, gains, resources)
+
+
+def _log_odds(clause: Clause, fitted: model.Model, features: Features) -> Array:
+    """That each candidate meets one clause."""
+    own = model.log_odds(of_pictures(fitted.rankers) if clause.pictures_only else fitted.rankers, features)
+    if clause.formula:
+        own = np.logaddexp(np.where(features["written"], own, -np.inf), features["shown"])
+    lifted: Array = np.where(clause.bare_only & features["has_text"], -np.inf, own) + features.get("lift", 0)
+    return lifted
 
 
 def _best(context: Context, clauses: list[Clause], allowed: list[Array], top: int, options: Options) -> list[Hit]:

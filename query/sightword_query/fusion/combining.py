@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sightword_engine.arrays import Array
+from sightword_query.clauses import Features, Rankers
 
 CERTAIN = 8  # log-odds
 AVOID_LEAD = 4  # log-odds above the usual, from which a document is likelier than not to show what is to be avoided
@@ -30,6 +31,17 @@ def joint_log_odds(each: Sequence[Array], weights: Sequence[float], stands_for: 
             judged, weight_sum = judged | known, weight_sum + weight
     joint = ((total + spared) / (weight_sum or 1)).clip(-700, -1e-12)
     return np.where(judged, joint - np.log(-np.expm1(joint)), -np.inf)
+
+
+def of_pictures(rankers: Rankers) -> Rankers:
+    """The one that judges a picture by itself, if there is one."""
+    return {name: weights for name, weights in rankers.items() if name == "has_picture"}
+
+
+def with_bare(features: Features, for_bare: Features) -> Features:
+    """A clause's features, with another's for the pictures without text."""
+    is_bare = features["has_picture"] & ~features["has_writing"]
+    return features | {name: np.where(is_bare, own, features.get(name, False)) for name, own in for_bare.items()}
 
 
 def _log_probability(log_odds: Array) -> Array:

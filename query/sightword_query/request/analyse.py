@@ -1,6 +1,8 @@
 """From a query and its options to the clauses that are searched for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.errors import SightwordError
@@ -9,6 +11,9 @@ from sightword_query.clauses import Clause
 from sightword_query.request.encode import image_clause, mixed_clauses, text_clause
 from sightword_query.request.encoders import QueryEncoders
 from sightword_query.request.feedback import address_of, new_tag_clauses, with_feedback
+from sightword_query.request.filters import of_kind
+from sightword_query.request.formula import Formula
+from sightword_query.request.negation import split_negation
 from sightword_query.request.options import Options, has_filters
 from sightword_query.request.query import Query, as_list, as_query
 from sightword_query.request.syntax import Parsed
@@ -51,16 +56,19 @@ def analyse(query: Query, parsed: Parsed, options: Options, snapshot: Snapshot, 
     parts += [(part, -part.weight) for part in map(as_query, as_list(options["avoid"]))]
     texts = [(words, weight) for part, weight in parts if (words := " ".join((part.text or "").split()))]
     clauses = list[Clause]()
-    if snapshot.contents.new_tags and not only:
+    if snapshot.contents.new_tags and not (only or parsed.formulas):
         split = [(*new_tag_clauses(words, snapshot), weight) for words, weight in texts]
         clauses = [replace(clause, weight=clause.weight * weight) for _, own, weight in split for clause in own]
         texts = [(words, weight) for words, _, weight in split if words]
-    text_clauses = [
-        replace(text_clause(words, encoders, models, snapshot.languages), weight=weight) for words, weight in texts
-    ]
+    encode = partial(text_clause, encoders=encoders, models=models, languages=snapshot.languages)
+    text_clauses = [replace(encode(words), weight=weight) for words, weight in texts]
     main = texts[0][0] if texts and texts[0][1] > 0 else ""
     if options["sense"] and not main:
         raise SightwordError(f"A sense needs its word. Add it to the query: {options['sense'].partition('.')[0]}")
+    if main:
+        loose = " ".join(parsed.loose) if parsed.conditions else main
+        text_clauses[0], absent = _for_pictures(text_clauses[0], loose, parsed.formulas, snapshot, encode)
+        clauses += absent
     liked, unliked = ([address_of(id, snapshot) for id in ids] for ids in (options["like"], options["unlike"]))
     main_clause, feedback = with_feedback(liked, unliked, text_clauses[0] if main else None, snapshot)
     clauses, text_clauses = clauses + feedback, [main_clause, *text_clauses[1:]] if main_clause else text_clauses
@@ -79,8 +87,22 @@ def analyse(query: Query, parsed: Parsed, options: Options, snapshot: Snapshot, 
         pictures += [encoding] * (weight > 0)
         own_pictures += same
     for words in parsed.avoided[:MAX_QUERY_PARTS]:  # a picture without text has no word to be filtered by
-        clauses.append(replace(text_clause(words, encoders, models, snapshot.languages), weight=-1, bare_only=True))
+        clauses.append(replace(encode(words), weight=-1, bare_only=True))
     return Analysed(main, [*clauses, *reversed(text_clauses)], pictures, own_pictures, liked + unliked)
+
+
+def _for_pictures(
+    clause: Clause, loose: str, formulas: list[Formula], snapshot: Snapshot, encode: Callable[[str], Clause]
+) -> tuple[Clause, list[Clause]]:
+    """The main clause with the parts that pictures are judged by, and the clauses of what they should be without."""
+    affirmed, absent = split_negation(loose)
+    if not (formulas or absent) or not any(of_kind("picture")(part.segment).any() for part in snapshot.parts):
+        return clause, []
+    formula = Formula.of("AND", formulas) if formulas else None
+    things = [words for words, _ in formula.things()] if formula else []
+    parts = {words: encode(words) for words in dict.fromkeys([affirmed, *things]) if words}
+    avoided = [replace(encode(words), weight=-clause.weight, pictures_only=True) for words in absent[:MAX_QUERY_PARTS]]
+    return replace(clause, affirmed=affirmed, formula=formula, parts=parts), avoided
 
 
 def is_listing(query: Query, parsed: Parsed, clauses: list[Clause], options: Options, *, in_full: bool) -> bool:

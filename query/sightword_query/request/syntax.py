@@ -18,6 +18,7 @@ from sightword_engine.text.fields import DATE, NUMBER, POINT, TEXT, field_prefix
 from sightword_query.request import filters
 from sightword_query.request.columns import Column
 from sightword_query.request.filters import Condition
+from sightword_query.request.formula import Formula, Operator
 from sightword_query.request.options import KINDS
 from sightword_query.request.query import Range
 from sightword_query.request.spans import BoundError
@@ -35,6 +36,7 @@ OTHER_FIELDS = ("tag", "tags", "kind", "type", "folder")
 COMPARISONS = {">=": "min", "<=": "max", ">": "above", "<": "below"}
 MAX_SYNTAX, MAX_NESTING = 256, 32  # pieces of syntax in a query, and brackets within brackets
 RANKED_EXPANSIONS = 8
+OPERATORS: dict[str, Operator] = {"OrGroup": "OR", "NotGroup": "NOT"}  # any other group is an AND
 
 
 @dataclass
@@ -45,6 +47,8 @@ class Parsed:
     avoided: list[str] = field(default_factory=list)
     conditions: list[Condition] = field(default_factory=list)
     exact: bool = False  # whether it names words that a hit must have
+    loose: list[str] = field(default_factory=list)  # those of `wanted` that only rank
+    formulas: list[Formula] = field(default_factory=list)  # the conditions that a picture can meet by what it shows
 
 
 def parse(text: str, parts: Sequence[Part], *, resolve_folders: bool = True) -> Parsed:
@@ -123,6 +127,10 @@ def _is_field(name: str, parts: Sequence[Part]) -> bool:
     return name in WORD_FIELDS or name in OTHER_FIELDS or Column(name, parts).has()
 
 
+def _is_plain(node: Any) -> bool:
+    return type(node).__name__ == "WordNode" and not node.fieldname and not re.search(WILDCARD, node.text)
+
+
 class _Reader:
     """Walks Whoosh's tree."""
 
@@ -135,10 +143,13 @@ class _Reader:
             self._drop_false_field(node)
             if kind == "Loose":
                 self.read_loose(node)
-            elif kind == "WordNode" and not node.fieldname and not re.search(WILDCARD, node.text):
+            elif _is_plain(node):
                 self.parsed.wanted.append(node.text)
-            elif condition := self._condition(node, negated=False):
-                self.parsed.conditions.append(condition)
+                self.parsed.loose.append(node.text)
+            elif formula := self._formula(node, negated=False):
+                can_be_shown = not all(negated for _, negated in formula.things())
+                self.parsed.conditions.append(formula.may_hold if can_be_shown else formula.written)
+                self.parsed.formulas += [formula] * can_be_shown
 
     def _drop_false_field(self, node: Any) -> None:
         """There is no such kind as in `kind:always`, so that is two words."""
@@ -149,17 +160,18 @@ class _Reader:
         """Whether it is one of these names of the syntax, and not a field of the documents."""
         return name.lower() in own and not Column(name, self._parts).has()
 
-    def _condition(self, node: Any, *, negated: bool) -> Condition | None:
+    def _formula(self, node: Any, *, negated: bool) -> Formula | None:
         """None for a node that says nothing, such as a lone punctuation mark."""
         if node.has_text:
-            return self._leaf(node, negated=negated)
+            written = self._leaf(node, negated=negated)
+            return Formula(written, node.text if _is_plain(node) else "") if written else None
         kind = type(node).__name__
         children = node.nodes if hasattr(node, "nodes") else []
-        inner = [own for child in children if (own := self._condition(child, negated=negated != (kind == "NotGroup")))]
-        if not inner:
-            return None
-        joined = filters.any_of(inner) if kind == "OrGroup" else filters.all_of(inner)
-        return (lambda segment: ~joined(segment)) if kind == "NotGroup" else joined
+        inner = [own for child in children if (own := self._formula(child, negated=negated != (kind == "NotGroup")))]
+        if kind == "Loose" and (plain := [one for one in inner if one.words]):  # (red car) is one thing to show
+            thing = Formula(Formula.of("AND", plain).written, " ".join(one.words for one in plain))
+            inner = [thing, *(one for one in inner if not one.words)]
+        return Formula.of(OPERATORS.get(kind, "AND"), inner) if inner else None
 
     def _leaf(self, node: Any, *, negated: bool) -> Condition | None:
         self._drop_false_field(node)
