@@ -1,16 +1,14 @@
 """A clause: one text or one picture of a query, in the forms that the signals compare."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from sightword_engine.arrays import Array
+from sightword_engine.store.segments.segment import Segment
 from sightword_engine.text.analysis import ENGLISH, Unit, stems, words
 from sightword_engine.text.codes import code_term, codes
-
-if TYPE_CHECKING:
-    from sightword_query.request.formula import Formula
 
 DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 
@@ -18,6 +16,7 @@ Features = dict[str, Array]  # by name, each with a value for each candidate or 
 Rankers = Mapping[str, Mapping[str, float]]  # by the feature that says which units one applies to, its weights
 RankerName = tuple[str, str, str]  # the kind of clause, the signal, and the feature that it applies by
 Subject = dict[int, float]  # what a picture shows: how sure each taught word is, by its number
+Operator = Literal["AND", "OR", "NOT"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,23 @@ class QueryVector:
 
 
 @dataclass(frozen=True)
+class Formula:
+    """A query's operators as a tree: a leaf, or an operator with its operands."""
+
+    written: Callable[[Segment], Array]  # whether each row meets it by its words and fields
+    words: str = ""  # of a leaf that a picture can meet by showing them
+    operator: Operator | None = None
+    operands: Sequence["Formula"] = ()
+
+    def things(self, *, negated: bool = False) -> Iterator[tuple[str, bool]]:
+        """The `words` of its leaves, and whether each is negated."""
+        if self.words:
+            yield self.words, negated
+        for operand in self.operands:
+            yield from operand.things(negated=negated != (self.operator == "NOT"))
+
+
+@dataclass(frozen=True)
 class Clause:
     """A vector is None where it has nothing to compare."""
 
@@ -62,7 +78,7 @@ class Clause:
     languages: Sequence[str] = (ENGLISH,)  # of the collection: a few words do not tell their own
     pictures_only: bool = False  # whether it judges pictures by themselves, and no text
     affirmed: str = ""  # its loose words less what they negate, where those rank pictures in its place
-    formula: "Formula | None" = None  # that a picture may meet by what it shows
+    formula: Formula | None = None  # that a picture may meet by what it shows
     parts: Mapping[str, "Clause"] = field(default_factory=dict)  # for the words of those two
 
     @property

@@ -7,12 +7,12 @@ from functools import partial
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.errors import SightwordError
 from sightword_engine.store.snapshot import Address, Snapshot
-from sightword_query.clauses import Clause
+from sightword_query.clauses import Clause, Formula
 from sightword_query.request.encode import image_clause, mixed_clauses, text_clause
 from sightword_query.request.encoders import QueryEncoders
 from sightword_query.request.feedback import address_of, new_tag_clauses, with_feedback
 from sightword_query.request.filters import of_kind
-from sightword_query.request.formula import Formula
+from sightword_query.request.formula import joined
 from sightword_query.request.negation import split_negation
 from sightword_query.request.options import Options, has_filters
 from sightword_query.request.query import Query, as_list, as_query
@@ -98,7 +98,7 @@ def _for_pictures(
     affirmed, absent = split_negation(loose)
     if not (formulas or absent) or not any(of_kind("picture")(part.segment).any() for part in snapshot.parts):
         return clause, []
-    formula = Formula.of("AND", formulas) if formulas else None
+    formula = joined("AND", formulas) if formulas else None
     things = [words for words, _ in formula.things()] if formula else []
     parts = {words: encode(words) for words in dict.fromkeys([affirmed, *things]) if words}
     avoided = [replace(encode(words), weight=-clause.weight, pictures_only=True) for words in absent[:MAX_QUERY_PARTS]]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -15,10 +16,11 @@ from sightword_engine.store.segments.segment import Segment
 from sightword_engine.store.snapshot import Part
 from sightword_engine.text.analysis import words
 from sightword_engine.text.fields import DATE, NUMBER, POINT, TEXT, field_prefix, spelling, spelling_in
+from sightword_query.clauses import Formula, Operator
 from sightword_query.request import filters
 from sightword_query.request.columns import Column
 from sightword_query.request.filters import Condition
-from sightword_query.request.formula import Formula, Operator
+from sightword_query.request.formula import joined, may_hold
 from sightword_query.request.options import KINDS
 from sightword_query.request.query import Range
 from sightword_query.request.spans import BoundError
@@ -148,7 +150,7 @@ class _Reader:
                 self.parsed.loose.append(node.text)
             elif formula := self._formula(node, negated=False):
                 can_be_shown = not all(negated for _, negated in formula.things())
-                self.parsed.conditions.append(formula.may_hold if can_be_shown else formula.written)
+                self.parsed.conditions.append(partial(may_hold, formula) if can_be_shown else formula.written)
                 self.parsed.formulas += [formula] * can_be_shown
 
     def _drop_false_field(self, node: Any) -> None:
@@ -169,9 +171,9 @@ class _Reader:
         children = node.nodes if hasattr(node, "nodes") else []
         inner = [own for child in children if (own := self._formula(child, negated=negated != (kind == "NotGroup")))]
         if kind == "Loose" and (plain := [one for one in inner if one.words]):  # (red car) is one thing to show
-            thing = Formula(Formula.of("AND", plain).written, " ".join(one.words for one in plain))
+            thing = Formula(joined("AND", plain).written, " ".join(one.words for one in plain))
             inner = [thing, *(one for one in inner if not one.words)]
-        return Formula.of(OPERATORS.get(kind, "AND"), inner) if inner else None
+        return joined(OPERATORS.get(kind, "AND"), inner) if inner else None
 
     def _leaf(self, node: Any, *, negated: bool) -> Condition | None:
         self._drop_false_field(node)

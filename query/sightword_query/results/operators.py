@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sightword_engine.arrays import Array, sigmoid
-from sightword_query.clauses import Features
+from sightword_query.clauses import Features, Formula
 from sightword_query.fusion.combining import of_pictures
 from sightword_query.fusion.model import Model, log_odds, peaks
-from sightword_query.request.formula import Formula
 from sightword_query.results.cutoff import PART, TAIL
 from sightword_query.retrieval.candidates import Candidates
 
