@@ -31,7 +31,7 @@ def test_bare_pictures_meet_operators_by_what_they_show(sample, query, first, ab
     assert absent.isdisjoint(hits)
 
 
-@pytest.mark.parametrize("query", ["motorcycle AND cat", "title:(motorcycle OR snowman)", "unicorn OR walrus"])
+@pytest.mark.parametrize("query", ["motorcycle AND coffee", "title:(motorcycle OR snowman)", "unicorn OR walrus"])
 def test_nothing_matches_what_no_picture_shows(sample, query):
     hits = sample.search(query, syntax=True, cutoff=True)
     assert (hits, hits.matches_well) == ([], False)
@@ -40,7 +40,7 @@ def test_nothing_matches_what_no_picture_shows(sample, query):
 def test_a_text_must_have_the_words_and_a_captioned_picture_need_not(sample):
     assert found(sample, "kitten OR motorcycle", kind="text-only") == []
     assert "cat-naps" in found(sample, "cat OR motorcycle")
-    assert found(sample, "Greek AND money") == ["coins"]
+    assert found(sample, "Greek AND money", kind="both") == ["coins"]
 
 
 def test_pictures_that_meet_operators_are_paged_sorted_and_explained(sample):

@@ -23,7 +23,7 @@ NEAR = 1e-12  # to which a probability may come to 0 or 1
 class Sighting:
     """Of one thing, among the candidates' pictures."""
 
-    probabilities: Array
+    probabilities: Array  # by the ranker itself: Platt scaling would lift the unrelated pictures too near the best
     chance: float  # that any of them shows it
 
     @classmethod
@@ -31,7 +31,7 @@ class Sighting:
         """By the picture alone, whatever its caption says."""
         own = log_odds(of_pictures(model.rankers), features).astype("f8")
         chance = model.chances(peaks(model.gates, features)).get("picture_gate", 1)
-        return cls(sigmoid(model.slope * own + model.intercept), chance)
+        return cls(sigmoid(own), chance)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Evaluator:
         best = max(self.sightings[words].probabilities.max() for words, negated in formula.things() if not negated)
         shown = np.sqrt(best * degrees * self.sightings[loose].probabilities) if loose else best * degrees
         shown = shown.clip(NEAR, 1 - NEAR)
-        own = (np.log(shown / (1 - shown)) - self.model.intercept) / self.model.slope
+        own = np.log(shown / (1 - shown))
         seen = self.candidates.static_features["has_picture"] & (degrees >= TAIL)
         return {"holds": written | seen, "written": written, "shown": np.where(seen, own, -np.inf)}
 
