@@ -36,7 +36,7 @@ EXTRA = {
         "bm25",
         "lsi_raw",
         "brief*lsi_raw",
-        "feedback best_share wordy*best_share brief*best_share passage_raw*best_share",
+        *["feedback", "best_share", "wordy*best_share", "brief*best_share", "passage_raw*best_share"],
         "passage_raw*bm25_share",
         "passage_raw*text_share",
         "rarest_word",
@@ -110,6 +110,8 @@ def _examples(task: Task, bench: Workbench) -> Iterator[Example]:
     for asked, answers in task.queries:
         query = Query(asked) if task.kind == "text" else Query(None, asked)
         prepared = pipeline.prepare(context, query, options, in_full=True, encoders=encoders)
+        if len(prepared.analysed.clauses) > 1:  # its judgements are of no one part
+            continue
         (features,) = pipeline.examine(context, prepared.analysed.clauses, prepared.allowed, 10, None).features
         judged = features["bare"] if task.bare_only else np.ones(len(units), bool)
         judged = judged & (files == min(answers).rpartition("#")[0]) if task.within else judged

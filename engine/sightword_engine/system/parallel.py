@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -21,10 +22,13 @@ def query_threads() -> int:
 
 
 def in_parallel(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None, done: Event | None = None
 ) -> Generator[Result, None, None]:
-    """Results in the order of `items`, with only a few items in flight at a time."""
-    workers = threads or cores()
+    """Results in the order of `items`, with only a few items in flight at a time.
+
+    `done` is set while what is in flight is waited for, so that long work can give up after an interruption.
+    """
+    workers, done = threads or cores(), done or Event()
     pool = ThreadPoolExecutor(workers)
     running: deque[Future[Result]] = deque()
     try:
@@ -35,4 +39,6 @@ def in_parallel(
         while running:
             yield running.popleft().result()
     finally:
+        done.set()
         pool.shutdown(cancel_futures=True)
+        done.clear()

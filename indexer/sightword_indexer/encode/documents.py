@@ -1,9 +1,8 @@
 """Documents to records, encoding what has not been encoded before."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, zip_longest
@@ -52,18 +51,7 @@ class DocumentEncoder:
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
         """As `in_parallel`, but an interruption does not wait for the rest of a long document's pages."""
-        pool, running = ThreadPoolExecutor(self.at_once), deque[Future[Result]]()
-        try:
-            for item in items:
-                running.append(pool.submit(work, item))
-                if len(running) > 8 * self.at_once:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            self._abandoned.set()
-            pool.shutdown(cancel_futures=True)
-            self._abandoned.clear()
+        return in_parallel(work, items, self.at_once, self._abandoned)
 
     def encode(self, document: Document, names: str = "", *, ocr: bool = False) -> tuple[Record, list[UnreadableError]]:
         """The record, without any picture that cannot be read, and what was wrong with those."""
