@@ -14,8 +14,7 @@ import mixed_tasks
 from common import Workbench, report
 from fusion_samples import Example, gather, gathered
 from sightword_engine.arrays import Array, largest, sigmoid
-from sightword_query.clauses import Features
-from sightword_query.fusion.model import Model, features_in, log_odds
+from sightword_query.fusion.model import Model, calibration_features, features_in, log_odds
 from sightword_query.fusion.structure import ALL, CONTEXT, SIGNED, Structure, structures
 from sightword_query.fusion.training import Sample, fit
 from sightword_query.fusion.weights import WEIGHTS_FILE
@@ -24,7 +23,8 @@ from sightword_query.signals.feedback import FIRST_PASS
 TASKS = (*fusion_tasks.TASKS, *mixed_tasks.TASKS)
 PENALTY, GATE_PENALTY = 1.5e-4, 2e-4
 MISS_COST = 2  # of saying that nothing matches when something does, beside the opposite mistake
-OFFSET = (*CONTEXT, "any_gate")
+RECALL_WEIGHT = 16  # the square of the F-measure's beta: hiding a right hit is worse than showing a wrong one
+CALIBRATION = (*CONTEXT, "any_gate", "low", "high")
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
@@ -54,7 +54,8 @@ def fit_model(structure: Structure, examples: list[Example]) -> Model:
     if "feedback" in features_in(structure.rankers):
         articles = [one.sample for one in examples if one.task in mixed_tasks.WEIGHTS]
         model = replace(model, first_pass=fit({"has_text": [*CONTEXT, *FIRST_PASS]}, articles, PENALTY))
-    return replace(_calibrated(model, samples), cutoff=_cutoff(model, whole) if model.gates else 0)
+    model = replace(model, calibration=_calibration(model, samples))
+    return replace(model, cutoff=_cutoff(model, whole), tail=_tail(model, samples)) if model.gates else model
 
 
 def describe(model: Model, examples: list[Example]) -> None:
@@ -68,7 +69,12 @@ def describe(model: Model, examples: list[Example]) -> None:
             if sample.relevant.any()
         ]
         matched = np.mean([_chance(model, one) >= model.cutoff for one in own])
-        predicted = np.mean([model.probability(odds, _numbers(sample)).sum() for sample, odds, _ in tops])
+        predicted = np.mean(
+            [
+                model.probability(odds, {name: own[0] for name, own in sample.features.items()}).sum()
+                for sample, odds, _ in tops
+            ]
+        )
         detail = f"matched {matched:.2f}; answers in the top ten {np.mean([right.sum() for *_, right in tops]):.2f}"
         report(f"{own[0].kind} queries, {task}", float(np.mean(gains or 0)), f"{detail}, predicted {predicted:.2f}")
 
@@ -77,23 +83,31 @@ def _gate(gate: str, terms: Sequence[str], examples: list[Example]) -> dict[str,
     seen = [one for one in examples if gate in one.peaks and gate in one.answered]
     design = np.array([[one.peaks[gate][term] for term in terms] for one in seen])
     labels, shares = np.array([one.answered[gate] for one in seen]), np.array([one.sample.weight for one in seen])
-    weights = _logistic(design, labels, shares, [term in SIGNED for term in terms], GATE_PENALTY)
-    return {term: weight for term, weight in zip(terms, weights, strict=True) if weight}
+    return _logistic(terms, design, labels, shares, penalty=GATE_PENALTY)
 
 
-def _calibrated(model: Model, samples: list[Sample]) -> Model:
-    """On the top ten, whose scores are those that people see."""
-    odds, right = zip(*(_top_ten(model, sample) for sample in samples), strict=True)
-    each = np.array([[sample.weight, *_numbers(sample).values()] for sample in samples]).repeat(list(map(len, odds)), 0)
-    design, signed = np.column_stack([each[:, 1:], np.concatenate(odds)]), [name in SIGNED for name in OFFSET]
-    *offset, slope = _logistic(design, np.concatenate(right), each[:, 0], [*signed, False], 1e-6)
-    return replace(
-        model, slope=slope, offset={name: weight for name, weight in zip(OFFSET, offset, strict=True) if weight}
-    )
+def _calibration(model: Model, samples: list[Sample]) -> dict[str, float]:
+    designs, labels, shares = [], [], []
+    for sample in samples:
+        known = np.isfinite(odds := log_odds(model.rankers, sample.features))
+        own = sample.features | calibration_features(odds) | {"1": np.ones(len(odds))}
+        designs.append(np.stack([own[name][known] for name in CALIBRATION], axis=1))
+        labels.append(sample.relevant[known])
+        shares.append(sample.weight * sample.stands_for[known])
+    return _logistic(CALIBRATION, np.concatenate(designs), np.concatenate(labels), np.concatenate(shares), penalty=0)
 
 
-def _numbers(sample: Sample) -> Features:
-    return {name: sample.features.get(name, np.ones(1))[0] for name in OFFSET}
+def _tail(model: Model, samples: list[Sample]) -> float:
+    """That with the best F-measure of the hits that are kept."""
+    tried, total = 2 ** np.linspace(-8, -1, 29), 0
+    for sample in (sample for sample in samples if sample.relevant.any()):
+        scores, right = (
+            model.probability(log_odds(model.rankers, sample.features), sample.features),
+            sample.stands_for * sample.relevant,
+        )
+        kept = scores >= tried[:, None] * scores.max()
+        total += sample.weight * (kept @ right) / (RECALL_WEIGHT * right.sum() + kept @ sample.stands_for)
+    return round(float(tried[np.argmax(total)]), 3)
 
 
 def _cutoff(model: Model, examples: list[Example]) -> float:
@@ -105,9 +119,9 @@ def _cutoff(model: Model, examples: list[Example]) -> float:
     return float(tried[np.argmin(MISS_COST * missed + passed)])
 
 
-def _logistic(design: Array, labels: Array, shares: Array, signed: list[bool], penalty: float) -> list[float]:
-    """The first column is the intercept's. Only the `signed` weights may be negative."""
-    shares, scale = shares / shares.sum(), np.maximum(design.std(axis=0), 0.3)
+def _logistic(terms: Sequence[str], design: Array, labels: Array, shares: Array, penalty: float) -> dict[str, float]:
+    """The first column is the intercept's. Only the `SIGNED` weights may be negative."""
+    shares, scale = shares / (shares @ labels), np.maximum(design.std(axis=0), 0.3)
     design, penalised = design / scale, penalty * (np.arange(len(scale)) > 0)
 
     def loss(weights: Array) -> tuple[float, Array]:
@@ -115,8 +129,10 @@ def _logistic(design: Array, labels: Array, shares: Array, signed: list[bool], p
         value = shares @ (np.logaddexp(0, scores) - labels * scores) + penalised @ weights**2
         return value, (shares * (sigmoid(scores) - labels)) @ design + 2 * penalised * weights
 
-    best = minimize(loss, np.zeros(len(scale)), jac=True, bounds=[(None if free else 0, None) for free in signed])
-    return list((best.x / scale).round(3).tolist())
+    best = minimize(
+        loss, np.zeros(len(scale)), jac=True, bounds=[(None if term in SIGNED else 0, None) for term in terms]
+    )
+    return {term: weight for term, weight in zip(terms, (best.x / scale).round(3).tolist(), strict=True) if weight}
 
 
 def _chance(model: Model, example: Example) -> float:

@@ -221,7 +221,8 @@ def _best(context: Context, clauses: list[Clause], allowed: list[Array], top: in
     scores = fuse(context, examined, only, passages=options["passages"])
     best = largest(scores, top)
     best, candidates = best[scores[best] > 0], examined.candidates
-    answered = is_answered(clauses, [context.model(one, only) for one in clauses], examined.features, examined.allowed)
-    origin = Search(context.snapshot, clauses, only, options["extent"], answered)
+    models = [context.model(clause, only) for clause in clauses]
+    tail = models[-1].tail if is_answered(clauses, models, examined.features, examined.allowed) else np.inf
+    origin = Search(context.snapshot, clauses, only, options["extent"], tail)
     addresses = zip(candidates.parts[best].tolist(), candidates.rows[best].tolist(), strict=True)
     return list(map(origin.hit, addresses, scores[best].tolist(), candidates.units[best].tolist()))

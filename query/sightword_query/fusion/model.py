@@ -26,10 +26,10 @@ class Model:
     rankers: Rankers = field(default_factory=dict)
     gates: Rankers = field(default_factory=dict)
     first_pass: Rankers = field(default_factory=dict)  # that chooses the hits for feedback
-    # The rankers are fitted mainly to rank, and are too sure. Platt scaling makes probabilities of their log-odds.
-    slope: float = 1
-    offset: Mapping[str, float] = field(default_factory=dict)  # by the features that are one number for a query
+    # The rankers are fitted mainly to rank, and are too sure. Beta calibration makes probabilities of their log-odds.
+    calibration: Mapping[str, float] = field(default_factory=lambda: {"low": 1, "high": 1})
     cutoff: float = 0  # the chance, by the likelier gate, from which a query counts as answered
+    tail: float = 0  # of the best hit's score, which every other needs
 
     def chances(self, peaks: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
         """By each gate that has `peaks`."""
@@ -43,9 +43,13 @@ class Model:
 
     def probability(self, log_odds: Array, features: Features) -> Array:
         """Of relevance, from the rankers' log-odds."""
-        return sigmoid(
-            self.slope * log_odds + sum(weight * features.get(name, 1) for name, weight in self.offset.items())
-        )
+        own = features | calibration_features(log_odds)
+        return sigmoid(np.asarray(sum(weight * own.get(name, 1) for name, weight in self.calibration.items())))
+
+
+def calibration_features(log_odds: Array) -> Features:
+    """Low log-odds have one slope, and high ones another."""
+    return {"low": -np.logaddexp(0, -log_odds), "high": np.logaddexp(0, log_odds)}
 
 
 def peaks(

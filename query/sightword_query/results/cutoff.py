@@ -8,7 +8,6 @@ from sightword_query.fusion.model import Model, peaks
 from sightword_query.results.hits import Hit
 
 PART = 0.1  # of the cut-off, for each part of a query that has several: "in the snow" is no query by itself
-TAIL = 0.05  # of the best hit's score, which every other needs
 
 
 def is_answered(clauses: list[Clause], models: list[Model], features: list[Features], allowed: Array) -> bool:
@@ -25,4 +24,4 @@ def is_answered(clauses: list[Clause], models: list[Model], features: list[Featu
 
 def least_good_score(hits: list[Hit]) -> float:
     """From which a hit matches well, given the best ones."""
-    return TAIL * max(hit.score for hit in hits) if hits and hits[0].search.is_answered else math.inf
+    return hits[0].search.tail * max(hit.score for hit in hits) if hits else math.inf

@@ -23,7 +23,7 @@ class Search:
     clauses: list[Clause]
     only: str | None = None
     extent: str | None = None
-    is_answered: bool = True  # False if what some clause asks for seems absent from the allowed documents
+    tail: float = 0  # of the best score, from which a hit matches well. Infinite if what was asked for seems absent
 
     @cached_property
     def wanted(self) -> list[Clause]:

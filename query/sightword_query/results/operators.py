@@ -1,7 +1,7 @@
 """AND, OR and NOT over what pictures show, as in extended Boolean retrieval.
 
 A picture shows a thing to a degree: its probability as a share of the best picture's, so that a faint thing counts as
-much as a striking one. OR takes the highest degree, and AND the geometric mean. The cut-off says which degrees count.
+much as a striking one. OR takes the highest degree, and AND the geometric mean.
 """
 
 from collections.abc import Mapping
@@ -13,9 +13,10 @@ from sightword_engine.arrays import Array, sigmoid
 from sightword_query.clauses import Features, Formula
 from sightword_query.fusion.combining import of_pictures
 from sightword_query.fusion.model import Model, log_odds, peaks
-from sightword_query.results.cutoff import PART, TAIL
+from sightword_query.results.cutoff import PART
 from sightword_query.retrieval.candidates import Candidates
 
+SHOWN = 0.05  # the degree from which a picture shows a thing
 NEAR = 1e-12  # to which a probability may come to 0 or 1
 
 
@@ -23,7 +24,7 @@ NEAR = 1e-12  # to which a probability may come to 0 or 1
 class Sighting:
     """Of one thing, among the candidates' pictures."""
 
-    probabilities: Array  # by the ranker itself: Platt scaling would lift the unrelated pictures too near the best
+    probabilities: Array  # by the ranker itself: calibration would lift the unrelated pictures too near the best
     chance: float  # that any of them shows it
 
     @classmethod
@@ -52,7 +53,7 @@ class Evaluator:
         shown = np.sqrt(best * degrees * self.sightings[loose].probabilities) if loose else best * degrees
         shown = shown.clip(NEAR, 1 - NEAR)
         own = np.log(shown / (1 - shown))
-        seen = self.candidates.static_features["has_picture"] & (degrees >= TAIL)
+        seen = self.candidates.static_features["has_picture"] & (degrees >= SHOWN)
         return {"holds": written | seen, "written": written, "shown": np.where(seen, own, -np.inf)}
 
     def _degrees(self, formula: Formula, cutoff: float) -> tuple[Array, Array]:
@@ -61,7 +62,7 @@ class Evaluator:
             written = self._written(formula)
             return written, np.maximum(written, self._shares(formula.words, cutoff))
         if formula.operator == "NOT":
-            absent = self._degrees(formula.operands[0], self.model.cutoff)[1] < TAIL
+            absent = self._degrees(formula.operands[0], self.model.cutoff)[1] < SHOWN
             return absent, absent.astype(float)
         if formula.operator == "OR":
             certain, degrees = zip(*(self._degrees(one, cutoff) for one in formula.operands), strict=True)
