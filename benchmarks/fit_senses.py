@@ -11,7 +11,6 @@ from scipy.optimize import minimize
 
 from common import Workbench, report
 from senses import caption_cases, photo_cases
-from sightword import Index
 from sightword_engine.arrays import Array, softmax
 from sightword_query.senses import model
 
@@ -23,24 +22,18 @@ PENALTY = 0.01
 
 def fit_weights(bench: Workbench) -> None:
     """A softmax regression over each case's senses."""
-    resources, designs = Index(bench.folder / "no-index").resources, []
+    readers, designs = bench.empty_index("senses").resources.context().senses, []
     photos, captions = [case for case in photo_cases(bench) if case.word < "m"], caption_cases(bench, "dev")
     pictures = bench.index(
         "sense-photos", ({"image": image} for image in {case.image for case in photos + captions})
     ).resources
-    vectors = dict(
-        zip((case.context for case in captions), bench.text_vectors([case.context for case in captions]), strict=True)
-    )
     for case in photos + captions:
-        reader, picture = resources.context().senses.of(case.word), [pictures.encode_picture(case.image)[1]]
+        picture = [pictures.encode_picture(case.image)[1]]
+        reader, vector = readers.given(picture).of(case.word), readers.context_vector(case.context)
         inventory = reader.inventory
         sides = [(picture, ""), ([], case.context), (picture, case.context)] if case.context else [(picture, "")]
         for seen, context in sides:
-            columns = (
-                inventory.traits
-                | {"thing": 0, "subject": 0}
-                | reader.query_features(seen, context, vectors.get(context))
-            )
+            columns = inventory.traits | {"thing": 0, "subject": 0} | reader.query_features(seen, context, vector)
             design = np.stack([np.broadcast_to(columns.get(name, 0), (1, len(inventory)))[0] for name in NAMES], axis=1)
             designs.append((design, inventory.names.index(case.sense), 1 / len(sides)))
     assumed, total = np.array([ASSUMED.get(name, 0) for name in NAMES]), sum(share for *_, share in designs)

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from sightword_engine.arrays import Array
 from sightword_engine.documents import EncodedPicture, ImageInput
-from sightword_engine.encoders import EncoderChoice
+from sightword_engine.encoders import CLASSIC, EncoderChoice
 from sightword_engine.encoders.base import Encoder, PictureEncoding
 from sightword_engine.encoders.devices import require_device
-from sightword_engine.encoders.prompts import prompt_vectors
-from sightword_engine.encoders.sentence import TextModel, TextModelChoice
+from sightword_engine.encoders.prompts import description_vectors, prompt_vectors
+from sightword_engine.encoders.sentence import ENGLISH, TextModel, TextModelChoice
 from sightword_engine.errors import SightwordError, storage_errors
 from sightword_engine.store import catalog, snapshot
 from sightword_engine.store.catalog import Catalog
@@ -254,8 +254,18 @@ class Resources:
             return derive_elsewhere(opened, encodings, self.encoder(single_threaded=True), self.reporter)
 
     def prompt_vectors(self, texts: list[str]) -> Array | None:
-        """Of texts that are asked for again and again."""
+        """Of texts that are asked for again and again, in the space of the pictures."""
         return prompt_vectors(texts, self.encoder(single_threaded=False), self.encoder_key)
+
+    def description_vectors(self, choice: TextModelChoice | None, texts: list[str]) -> Array | None:
+        """The same in the space of the passages, if there is a text model."""
+        return description_vectors(texts, self.text_model(choice), choice.key) if choice else None
+
+    def default_text_model(self) -> TextModelChoice | None:
+        """For an index without documents. The classic encoder downloads none, unless the user asks."""
+        if self._text_model_name:
+            return TextModelChoice.named(self._text_model_name, self.reporter)
+        return None if self.choice().name == CLASSIC else ENGLISH
 
     @contextmanager
     def encodings(self) -> Iterator[Encodings]:

@@ -2,10 +2,8 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import partial
 
 from sightword_engine import wordnet
-from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.store.snapshot import Snapshot
 from sightword_query.clauses import Clause
 from sightword_query.fusion.model import Model
@@ -36,10 +34,8 @@ class Context:
     def senses(self) -> SenseReader:
         """It remembers the words that it has read."""
         if self._senses is None or self._senses.wordnet is not wordnet.compiled():
-            own = self.resources
-            self._senses = SenseReader(
-                Knowledge(self.snapshot, wordnet.compiled(), own.prompt_vectors, partial(_pictures, own))
-            )
+            has_pictures = self.statistics.has("pictures", "pages")
+            self._senses = SenseReader(Knowledge(self.snapshot, wordnet.compiled(), self.resources, has_pictures))
         return self._senses
 
     @property
@@ -56,8 +52,3 @@ class Context:
             rankers = {name: self.weights[kind][signal].rankers[name] for kind, signal, name in clause.rankers}
             return replace(own, rankers=rankers, gates={})
         return own
-
-
-def _pictures(resources: Resources, digests: list[str]) -> list[PictureEncoding]:
-    with resources.encodings() as encodings:
-        return [encodings.picture(digest) for digest in digests]

@@ -33,4 +33,10 @@ class Resources(Protocol):
         """The stored ones."""
 
     def prompt_vectors(self, texts: list[str]) -> Array | None:
-        """Of texts that are asked for again and again."""
+        """Of texts that are asked for again and again, in the space of the pictures."""
+
+    def description_vectors(self, choice: TextModelChoice | None, texts: list[str]) -> Array | None:
+        """The same in the space of the passages, if there is a text model."""
+
+    def default_text_model(self) -> TextModelChoice | None:
+        """For an index without documents."""

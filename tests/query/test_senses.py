@@ -159,3 +159,33 @@ def test_every_listed_sense_can_be_asked_for(sample):
         assert sample.search(phrase, sense=name).choices[0].sense.name == name
     assert sample.search("bat", sense="baseball_bat.n.01")[0].id in BASEBALL
     assert sample.search("baseball bat").choices[0].sense.name == "bat.n.05"
+
+
+def test_a_long_text_is_judged_by_the_passage_that_has_the_word(index, monkeypatch):
+    """Each opens with the other's subject. With no picture anywhere, the encoder is not loaded."""
+    birds = "Herons and storks wade through the marsh, where they nest and feed their chicks. "
+    works = "Builders hoist steel beams and concrete up the tower with heavy machinery. "
+    index.add(
+        [
+            Document("bird", text=f"{works * 12}\n\n{birds * 10}So does the crane."),
+            Document("machine", text=f"{birds * 11}\n\n{works * 11}They use a crane."),
+        ]
+    )
+    monkeypatch.setattr(index.resources, "encoder", None)
+    examples = {sense.name: sense.examples for sense in index.disambiguate("crane")}
+    assert (examples["crane.n.05"], examples["crane.n.04"]) == (["bird"], ["machine"])
+    hits = index.search("crane", sense="crane.n.05")
+    assert (hits[0].id, hits[0].sense) == ("bird", "crane.n.05")
+
+
+def test_without_a_text_model_shared_words_choose_the_sense(tmp_path):
+    index = Index(tmp_path / "index", encoder="classic")
+    assert index.disambiguate("crane", context="a wading bird of the marshes")[0].name == "crane.n.05"
+    index.add([Document("bird", text="A crane is a wading bird."), Document("device", text="The crane lifts objects.")])
+    assert ids(index.search("crane", sense="crane.n.05"))[0] == "bird"
+
+
+def test_a_picture_chooses_the_sense_in_a_collection_of_texts(index):
+    index.add([Document("plain", text="A crane.")])
+    assert index.disambiguate("crane", image=drawing("07"))[0].name == "crane.n.05"
+    assert index.disambiguate("crane", image=drawing("08"))[0].name == "crane.n.04"

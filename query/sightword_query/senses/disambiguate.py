@@ -29,21 +29,19 @@ def disambiguate(
     word = " ".join(word.lower().replace("_", " ").split())
     if not isinstance(context, str | None):
         raise SightwordError(f"context must be a str, not {type(context).__name__}.")
-    encoder = resources.encoder(single_threaded=False)
     wordnet.prepared(resources.reporter, download=False)
-    readers = readers_of()
+    pictures = [] if image is None else [resources.encode_picture(image)[1]]
+    readers = readers_of().given(pictures)
     reader = readers.of(word)
     if not len(reader.inventory):
         advice = "Check its spelling." if readers.wordnet else f"WordNet is missing. {wordnet.MISSING}"
         raise SightwordError(f"'{word}' is neither a known noun nor in any document. {advice}")
-    pictures = [] if image is None else [resources.encode_picture(image)[1]]
     context = _around(word, context or "")
-    vector = encoder.text(context) if context and encoder.reads_text else None
-    features = reader.query_features(pictures, context, vector)
+    features = reader.query_features(pictures, context, readers.context_vector(context))
     return reader.senses(model.probabilities(reader.inventory, features)[0], EXAMPLES)
 
 
 def _around(word: str, context: str) -> str:
-    """The encoder reads only the start of a text, so a long one is cut to the word's surroundings."""
+    """The text model reads only the start of a text, so a long one is cut to the word's surroundings."""
     start = max(0, context.lower().find(word) - CONTEXT_BEFORE) if len(context) > 2 * CONTEXT_BEFORE else 0
     return " ".join(context[start : start + CONTEXT_LENGTH].split())

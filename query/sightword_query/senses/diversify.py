@@ -24,10 +24,7 @@ def diversified(hits: list[Hit], reader: WordReader, page: int) -> Hits:
     about = [hit for hit in hits[: min(page + EXAMINED, MAX_READ)] if hit.score >= ON_TOPIC]
     if len(about) < 2:
         return Hits(hits)
-    documents, groups = (
-        Documents(hits[0].search.snapshot.parts, [hit.address for hit in about]),
-        reader.inventory.groups,
-    )
+    documents, groups = Documents.of_hits(about), reader.inventory.groups
     of_senses = reader.in_documents(documents)
     of_groups = {group: of_senses[:, groups == group].sum(axis=1) for group in np.unique(groups).tolist()}
     members = {group: np.flatnonzero(shares >= SURE) for group, shares in of_groups.items()}
@@ -53,7 +50,7 @@ def _distinct(members: dict[int, Array], documents: Documents, inventory: Invent
     for group in sorted(members, key=lambda group: -len(members[group])):
         if len(members[group]) < fewest or inventory.close[group, distinct].any():
             continue
-        # One dog photographed in two addresses falls into two clusters, but that is no second sense.
+        # One dog photographed in two places falls into two clusters, but that is no second sense.
         rivals = distinct if inventory.candidates[group].synset is None else []
         if all(
             likeness(documents, inventory)[np.ix_(members[group], members[other])].mean() <= UNRELATED

@@ -21,9 +21,9 @@ from sightword_query.senses.documents import holding
 from sightword_query.senses.induction import MIN_DOCUMENTS
 from sightword_query.senses.reader import SenseReader, WordReader
 
-SHORT_QUERY = 3  # content words. In a longer query the encoder settles senses by itself
+SHORT_QUERY = 3  # content words. In a longer query the models settle senses by themselves
 OPEN = 0.15  # of the likeliest sense's probability, for another to stay open
-SENSE_PULL = 1.5  # of a chosen sense's description on the query's vector
+SENSE_PULL = 1.5  # of a chosen sense's description on the query's vectors
 
 
 @dataclass(frozen=True)
@@ -59,20 +59,28 @@ def may_matter(query: Analysed, options: Options, *, in_full: bool) -> bool:
 def interpret(query: Analysed, asked_for: str | None, readers: SenseReader) -> Interpretation:
     """For a query whose senses `may_matter`."""
     (*others, clause), content = query.clauses, _content(query.text)
+    readers = readers.given(query.pictures)
     if asked_for:
         picks = [_asked_for(readers, query.text, asked_for)]
     elif query.pictures or len(content) > 1:
-        context, vector = query.text if len(content) > 1 else "", clause.plain.direction if clause.plain else None
+        context, vector = query.text if len(content) > 1 else "", clause.passage.direction if clause.passage else None
         each = (_pick(reader, query.pictures, context, vector) for reader in _ambiguous_words(readers, clause, content))
         picks = [pick for pick in each if pick]
     else:
         return Interpretation(query.clauses, open_word=next(iter(_ambiguous_words(readers, clause, content)), None))
-    sure = (pick.reader.inventory.candidates[pick.sense] for pick in picks if pick.choice.sense.probability >= SURE)
-    looks = [sense.look for sense in sure if sense.look is not None]
-    if clause.plain and looks and (asked_for or any(other.kind == "image" and other.weight > 0 for other in others)):
-        pull = SENSE_PULL / clause.length * sum(looks)
-        clause = replace(clause, plain=QueryVector(unit(clause.plain.direction + pull)))
+    sure = [pick.reader.inventory.candidates[pick.sense] for pick in picks if pick.choice.sense.probability >= SURE]
+    if asked_for or any(other.kind == "image" and other.weight > 0 for other in others):
+        clause = replace(
+            clause,
+            plain=_pulled(clause.plain, [sense.look for sense in sure], clause.length),
+            passage=_pulled(clause.passage, [sense.vector for sense in sure], clause.length),
+        )
     return Interpretation([*others, clause], picks)
+
+
+def _pulled(query: QueryVector | None, descriptions: list[Array | None], length: float) -> QueryVector | None:
+    known = [one for one in descriptions if one is not None]
+    return QueryVector(unit(query.direction + SENSE_PULL / length * sum(known))) if query and known else query
 
 
 def _ambiguous_words(readers: SenseReader, clause: Clause, content: list[str]) -> list[WordReader]:
@@ -86,7 +94,7 @@ def _ambiguous_words(readers: SenseReader, clause: Clause, content: list[str]) -
 
 
 def _may_be_ambiguous(readers: SenseReader, word: str, content: list[str]) -> bool:
-    """A cheap test, so that most words never cost the encoder anything."""
+    """A cheap test, so that most words never cost the models anything."""
     wordnet = readers.wordnet
     if not word.isalpha():
         return False
@@ -94,7 +102,7 @@ def _may_be_ambiguous(readers: SenseReader, word: str, content: list[str]) -> bo
     known = len(readers.wordnet_names(word))
     if wordnet and wordnet.part_of_speech(word) in "ar":
         return False
-    # Beside other words, a sense matters only where texts have the word: the encoder reads the rest right.
+    # Beside other words, a sense matters only where texts have the word: the models read the rest right.
     return written >= 2 * MIN_DOCUMENTS or (known > 1 and (written > 0 or len(content) == 1))
 
 
@@ -135,5 +143,5 @@ def _pick(reader: WordReader, pictures: Sequence[PictureEncoding], context: str,
     number = inventory.names.index(sense.name)
     sides = [("the picture", model.PICTURE)] * bool(pictures) + [("the other words", model.TEXT)] * bool(context)
     group = inventory.groups == inventory.groups[number]
-    reasons = (f"by {side} {given(*names)[group].sum():.2f}" for side, names in [*sides, ("the prior alone", ())])
+    reasons = (f"by {side} {given(*names)[group].sum():.2f}" for side, names in [*sides, ("how common it is", ())])
     return Pick(reader, number, still_open, Choice(inventory.word, sense, ", ".join(reasons)))

@@ -8,10 +8,10 @@ import numpy as np
 from sightword_engine.arrays import Array, unit
 from sightword_engine.text.analysis import STOP_WORDS, stem, terms, words
 from sightword_query.senses.documents import Documents
-from sightword_query.senses.inventory import Candidate, Encode, Inventory
+from sightword_query.senses.inventory import Candidate, Encode, Inventory, without
 
 # Likeness is in units of the spread between unrelated things: 0 for those, about 3 within one sense.
-PICTURE_USUAL, PICTURE_UNIT, TEXT_UNIT, CROSS_UNIT = 0.5, 0.08, 0.12, 0.035
+PICTURE_USUAL, PICTURE_UNIT, TEXT_UNIT, CROSS_UNIT = 0.5, 0.08, 0.1, 0.035
 LATENT_UNIT = 0.25
 MIN_GAP = 1.6  # between the likeness within two clusters and across them
 MAX_ACROSS = 3
@@ -25,26 +25,33 @@ LOOK_WEIGHT = 0.3  # of a cluster's own pictures, beside its description
 
 
 def likeness(documents: Documents, inventory: Inventory) -> Array:
-    """Between each two documents: by their pictures if both have one, or else with the word left out of their text."""
-    pictures, texts = documents.first_vectors("pictures"), documents.first_vectors("captions")
-    pictured = np.count_nonzero(pictures, axis=1) > 0
-    result = np.zeros((len(documents),) * 2, "f4")
-    if texts.size and inventory.vector is not None:
-        informative = np.abs(texts @ inventory.vector) < 0.98
-        texts = inventory.without_word(texts) * informative[:, None]
-        result = texts @ texts.T / TEXT_UNIT
-        if pictured.any():
-            across = pictures @ texts.T / CROSS_UNIT
-            result = np.where(pictured[:, None], across, np.where(pictured, across.T, result))
-    elif (addresses := documents.first_vectors("latent")).size:  # the encoder reads no text
-        result = addresses @ addresses.T / LATENT_UNIT
-    result = np.where(pictured[:, None] & pictured, (pictures @ pictures.T - PICTURE_USUAL) / PICTURE_UNIT, result)
+    """Between each two documents: by their pictures, by a picture and a short text, or else by their passages."""
+    pictures, passages = documents.vectors("pictures"), documents.vectors("passages")
+    pictured, result = np.count_nonzero(pictures, axis=1) > 0, np.zeros((len(documents),) * 2, "f4")
+    if passages.size and inventory.vector is not None:
+        passages = _beyond(inventory.vector, passages)
+        result = passages @ passages.T / TEXT_UNIT
+    elif (latent := documents.vectors("latent")).size:
+        result = latent @ latent.T / LATENT_UNIT
+    crossed = np.zeros(result.shape, bool)
+    if pictured.any() and inventory.look is not None and (captions := documents.vectors("captions")).size:
+        across = pictures @ _beyond(inventory.look, captions).T / CROSS_UNIT
+        crossed = pictured[:, None] & ~pictured & captions.any(axis=1)
+        result = np.where(crossed, across, np.where(crossed.T, across.T, result))
+    both = pictured[:, None] & pictured
+    result = np.where(both, (pictures @ pictures.T - PICTURE_USUAL) / PICTURE_UNIT, result)
     # The three measures differ in level, which alone would part the pictures from the texts.
-    measures, apart = pictured[:, None].astype(int) + pictured, ~np.eye(len(documents), dtype=bool)
+    measures, apart = 2 * both + (crossed | crossed.T), ~np.eye(len(documents), dtype=bool)
     overall = result[apart].mean() if apart.any() else 0
     for measure in np.flatnonzero(np.bincount(measures[apart])):
         result[measures == measure] += overall - result[apart & (measures == measure)].mean()
     return result
+
+
+def _beyond(word: Array, texts: Array) -> Array:
+    """What texts say besides a word. Zero for one that is the bare word."""
+    beyond: Array = without(word, texts) * (np.abs(texts @ word) < 0.98)[:, None]
+    return beyond
 
 
 def _lie_apart(likenesses: Array, first: Array, second: Array) -> bool:
@@ -65,19 +72,18 @@ def with_induced_senses(inventory: Inventory, documents: Documents, encode: Enco
     if not novel:
         return inventory
     telling = [_telling_words(inventory.word, documents, members) for members in novel]
-    vectors = encode([f"{inventory.word}: {', '.join(own)}" if own else inventory.word for own in telling])
-    pictures = documents.first_vectors("pictures")
+    described = encode([f"{inventory.word}: {', '.join(own)}" if own else inventory.word for own in telling])
+    pictures = documents.vectors("pictures")
     induced = []
-    for number, (members, own) in enumerate(zip(novel, telling, strict=True)):
+    for number, (members, own, (vector, look)) in enumerate(zip(novel, telling, described, strict=True)):
         name = f"{'_'.join(words(inventory.word))}.{'-'.join(own[:2]) or number + 1}"
         gloss = (
             f"in this collection, with {', '.join(own)}"
             if own
             else f"in this collection, like {documents.records[members[0]].document.id}"
         )
-        vector = None if vectors is None else vectors[number]
         candidate = Candidate(name, gloss, frozenset(map(stem, own)), len(members), 0, None, vector)
-        induced.append(replace(candidate, look=_look(vector, pictures, members)))
+        induced.append(replace(candidate, look=_look(look, pictures, members)))
     return replace(inventory, candidates=inventory.candidates + induced)
 
 
@@ -97,23 +103,27 @@ def _clusters(likenesses: Array, members: Array, limit: int) -> list[Array]:
 
 
 def _misfits(inventory: Inventory, documents: Documents, clusters: list[Array], is_own_name: bool) -> list[Array]:
-    if inventory.vector is None:
-        return []
-    looks = documents.cosines("pictures", [inventory.vector, *(one.look for one in inventory.candidates)])
-    texts = documents.first_vectors("captions")
-    directions = np.stack([direction for direction in inventory.text_directions if direction is not None])
-    reads = [(inventory.without_word(texts[members]) @ directions.T).mean(axis=0) for members in clusters]
-    novel = []
+    looks = documents.cosines("pictures", [inventory.look, *(one.look for one in inventory.candidates)])
+    reads, novel = _text_fits(inventory, documents, clusters), []
     for members, own in zip(clusters, reads, strict=True):
         seen = looks[members][~np.isnan(looks[members, 0])]
         if len(seen) >= max(MIN_DOCUMENTS, len(members) / 2):
             word, *senses = seen.mean(axis=0)
             misfit = is_own_name or word >= max(np.nanmax(senses) + MISFIT, RECOGNISED)
         else:
-            misfit = max(other[own.argmax()] for other in reads) - own.max() >= TEXT_MISFIT
+            misfit = reads[:, own.argmax()].max() - own.max() >= TEXT_MISFIT
         if misfit:
             novel.append(members)
     return novel
+
+
+def _text_fits(inventory: Inventory, documents: Documents, clusters: list[Array]) -> Array:
+    """The mean cosine of each cluster's passages to each sense that the text model has read."""
+    passages, directions = documents.vectors("passages"), [one for one in inventory.text_directions if one is not None]
+    if not (passages.size and directions):
+        return np.zeros((len(clusters), 1))
+    cosines = without(inventory.vector, passages) @ np.stack(directions).T
+    return np.stack([cosines[members].mean(axis=0) for members in clusters])
 
 
 def _telling_words(word: str, documents: Documents, members: Array) -> list[str]:
@@ -121,8 +131,8 @@ def _telling_words(word: str, documents: Documents, members: Array) -> list[str]
     skipped = set(terms(word))
     spellings: dict[str, str] = {}
     inside, outside = Counter[str](), Counter[str]()
-    for is_member, record in zip(np.isin(np.arange(len(documents)), members), documents.records, strict=True):
-        own = {stem(part): part for part in words(record.text[:2000]) if part not in STOP_WORDS and part.isalpha()}
+    for is_member, text in zip(np.isin(np.arange(len(documents)), members), documents.texts, strict=True):
+        own = {stem(part): part for part in words(text) if part not in STOP_WORDS and part.isalpha()}
         (inside if is_member else outside).update(term for term in own if term not in skipped)
         spellings |= own
     lead = {

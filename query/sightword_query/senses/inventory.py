@@ -1,10 +1,11 @@
 """The senses that a word may have."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,21 @@ from sightword_engine.arrays import Array, unit
 from sightword_engine.text.analysis import content_terms, stem, terms, words
 from sightword_engine.wordnet import Synset, WordNet
 
-MAX_ENCODED = 8  # senses of one word that the encoder is asked about, which bounds the cost of its first use
+MAX_ENCODED = 8  # senses of one word that the models are asked about, which bounds the cost of its first use
 MAX_HYPONYMS = 40
-SAME_LOOK, RELATED_LOOK = 0.93, 0.88  # cosines between two senses' descriptions
+SAME_LOOK, RELATED_LOOK = 0.93, 0.88  # cosines between two senses' descriptions, in the space of the pictures
+SAME_TEXT, RELATED_TEXT = 0.6, 0.45  # and in that of the passages, less the word itself
 THINGS = ("animal", "artifact", "food", "object", "body", "substance", "location", "plant")
 
-Encode = Callable[[list[str]], Array | None]  # texts to unit vectors; None for an encoder that reads no text
+
+class Encoded(NamedTuple):
+    """A text's unit vectors. Each is None where its model is not at hand."""
+
+    vector: Array | None = None  # in the space of the passages
+    look: Array | None = None  # in that of the pictures
+
+
+Encode = Callable[[list[str]], list[Encoded]]
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,8 @@ class Candidate:
     count: float  # how often it was seen
     rank: int
     synset: Synset | None = None
-    vector: Array | None = field(default=None, compare=False)  # of its description
-    look: Array | None = field(default=None, compare=False)  # scores pictures; for a WordNet sense, `vector`
+    vector: Array | None = field(default=None, compare=False)  # of its description, to score passages
+    look: Array | None = field(default=None, compare=False)  # and to score pictures
 
     @property
     def traits(self) -> dict[str, float]:
@@ -49,10 +59,11 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Inventory:
-    """A word and its candidates."""
+    """A word, its own `Encoded` vectors, and its candidates."""
 
     word: str
     vector: Array | None
+    look: Array | None
     candidates: list[Candidate]
 
     def __len__(self) -> int:
@@ -72,7 +83,7 @@ class Inventory:
     @cached_property
     def text_directions(self) -> list[Array | None]:
         """Each description less the word itself, so that the bare word speaks for no sense."""
-        return [None if one.vector is None else self.without_word(one.vector) for one in self.candidates]
+        return [None if one.vector is None else without(self.vector, one.vector) for one in self.candidates]
 
     @cached_property
     def telling_terms(self) -> list[dict[str, float]]:
@@ -85,23 +96,42 @@ class Inventory:
     def groups(self) -> Array:
         """A label for each candidate. Senses that no picture could tell apart share one."""
         labels = np.arange(len(self))
-        for later, candidate in enumerate(self.candidates):
-            twin = next((n for n in np.unique(labels[:later]) if _look_alike(self.candidates[n], candidate)), later)
+        for later in range(len(self)):
+            twin = next((n for n in np.unique(labels[:later]) if self._are_twins(n, later)), later)
             labels[later] = twin
         return labels
 
     @cached_property
     def close(self) -> Array:
         """Whether each two senses are so near that a user would not want one without the other."""
-        vectors = [one.vector if one.synset else None for one in self.candidates]
-        near = [[a is not None and b is not None and a @ b >= RELATED_LOOK for b in vectors] for a in vectors]
+        numbers = range(len(self))
+        near = [[self._resemble(first, second, loosely=True) for second in numbers] for first in numbers]
         close: Array = np.array(near) | (self.groups[:, None] == self.groups)
         return close
 
-    def without_word(self, vectors: Array) -> Array:
-        """Unit vectors, once the direction of the word itself is taken out."""
-        assert self.vector is not None
-        return unit(vectors - (vectors @ self.vector)[..., None] * self.vector)
+    def _are_twins(self, first: int, second: int) -> bool:
+        one, other = self.candidates[first].synset, self.candidates[second].synset
+        if not (one and other):
+            return False
+        related = one.name == other.parent or other.name == one.parent
+        unseen = not (one.physical or other.physical)
+        return self._resemble(first, second, loosely=related or unseen)
+
+    def _resemble(self, first: int, second: int, *, loosely: bool) -> bool:
+        """Whether two of WordNet's senses are described alike: by their looks, or failing those by their texts."""
+        one, other = self.candidates[first], self.candidates[second]
+        if not (one.synset and other.synset):
+            return False
+        if one.look is not None and other.look is not None:
+            return bool(one.look @ other.look >= (RELATED_LOOK if loosely else SAME_LOOK))
+        a, b = self.text_directions[first], self.text_directions[second]
+        return a is not None and b is not None and bool(a @ b >= (RELATED_TEXT if loosely else SAME_TEXT))
+
+
+def without(word: Array | None, vectors: Array) -> Array:
+    """Unit vectors, once the direction of a word is taken out."""
+    assert word is not None
+    return unit(vectors - (vectors @ word)[..., None] * word)
 
 
 def noun_senses(word: str, wordnet: WordNet | None) -> list[tuple[Synset, int]]:
@@ -125,21 +155,21 @@ def noun_senses(word: str, wordnet: WordNet | None) -> list[tuple[Synset, int]]:
 
 
 def wordnet_inventory(word: str, wordnet: WordNet | None, encode: Encode, wanted: str | None = None) -> Inventory:
-    """The encoder reads the likeliest senses, things first, and the `wanted` one in any case."""
+    """The models read the likeliest senses, things first, and the `wanted` one in any case."""
     senses = noun_senses(word, wordnet)
     order = sorted(
         range(len(senses)),
         key=lambda n: (senses[n][0].name != wanted, n > 0, senses[n][0].instance, senses[n][0].category not in THINGS),
     )
     read = order[:MAX_ENCODED]
-    vectors = encode([word, *(f"{senses[n][0].lemmas[0]}: {senses[n][0].gloss}" for n in read)])
-    by_rank = {} if vectors is None else dict(zip(read, vectors[1:], strict=True))
+    own, *described = encode([word, *(f"{senses[n][0].lemmas[0]}: {senses[n][0].gloss}" for n in read)])
+    by_rank = defaultdict(Encoded, zip(read, described, strict=True))
     candidates = [
-        Candidate(synset.name, synset.gloss, _signature(synset, wordnet), count, rank, synset, *[by_rank.get(rank)] * 2)
+        Candidate(synset.name, synset.gloss, _signature(synset, wordnet), count, rank, synset, *by_rank[rank])
         for rank, (synset, count) in enumerate(senses)
         if wordnet
     ]
-    return Inventory(word, None if vectors is None else vectors[0], candidates)
+    return Inventory(word, *own, candidates)
 
 
 def named_by_compound(inventory: Inventory, context: Sequence[str], wordnet: WordNet | None) -> Array:
@@ -166,11 +196,3 @@ def _signature(synset: Synset, wordnet: WordNet) -> frozenset[str]:
     parent = wordnet.synset(synset.parent)
     relatives = [synset, *([parent] if parent else []), *wordnet.children(synset.name)[:MAX_HYPONYMS]]
     return frozenset(content_terms(" ".join([synset.gloss, *(lemma for one in relatives for lemma in one.lemmas[:3])])))
-
-
-def _look_alike(first: Candidate, second: Candidate) -> bool:
-    if first.vector is None or second.vector is None or not (first.synset and second.synset):
-        return False
-    related = first.name == second.synset.parent or second.name == first.synset.parent
-    unseen = not (first.synset.physical or second.synset.physical)
-    return bool(first.vector @ second.vector >= (RELATED_LOOK if related or unseen else SAME_LOOK))

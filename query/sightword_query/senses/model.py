@@ -2,7 +2,7 @@
 
 Barnard's equation 12 multiplies P(s|w,B) by P(s|w,W). Each of those holds the prior, so here the
 product is divided by it once: the log-probability is the prior plus what each side adds to it.
-The weights in weights.json are fitted by benchmarks/senses.py, which also makes them calibrated.
+The weights in weights.json are fitted by benchmarks/fit_senses.py, which also makes them calibrated.
 """
 
 import json
@@ -49,6 +49,6 @@ def weights() -> Mapping[str, float]:
 
 
 def _relative(cosines: Array) -> Array:
-    """Above each case's worst. A sense that the encoder has not read counts as that worst."""
+    """Above each case's worst. A sense that the model has not read counts as that worst."""
     worst = np.where(np.isnan(cosines), np.inf, cosines).min(axis=1, keepdims=True)
     return np.where(np.isnan(cosines), 0, cosines - worst)

@@ -1,22 +1,24 @@
 """Reading a word's sense from a picture, from its context, and in a collection's documents."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from sightword_engine.arrays import Array, largest
 from sightword_engine.encoders.base import PictureEncoding
-from sightword_engine.store.snapshot import Address, Snapshot
+from sightword_engine.encoders.sentence import TextModelChoice
+from sightword_engine.store.snapshot import Snapshot
 from sightword_engine.text.analysis import content_terms, words
 from sightword_engine.wordnet import WordNet
 from sightword_query.request.taught import taught_words
+from sightword_query.resources import Resources
 from sightword_query.results.hits import Sense
 from sightword_query.senses import model
-from sightword_query.senses.documents import Documents, holding
+from sightword_query.senses.documents import Documents, UnitAddress, holding
 from sightword_query.senses.induction import with_induced_senses
-from sightword_query.senses.inventory import Encode, named_by_compound, noun_senses, wordnet_inventory
+from sightword_query.senses.inventory import Encoded, named_by_compound, noun_senses, wordnet_inventory
 from sightword_query.senses.translation import SenseTranslation
 
 OCCURRENCES = 100  # documents with a word, from which its senses are induced and learned
@@ -29,8 +31,24 @@ class Knowledge:
 
     snapshot: Snapshot
     wordnet: WordNet | None
-    encode: Encode
-    encodings_of: Callable[[list[str]], list[PictureEncoding]]
+    resources: Resources
+    has_pictures: bool  # in the collection or the query. Without any, the encoder is not loaded
+
+    @cached_property
+    def text_model(self) -> TextModelChoice | None:
+        """The one that has read the passages, if there are any to agree with."""
+        return self.snapshot.contents.reader or (None if len(self.snapshot) else self.resources.default_text_model())
+
+    def encode(self, texts: list[str]) -> list[Encoded]:
+        """Texts that describe senses."""
+        vectors = self.resources.description_vectors(self.text_model, texts)
+        looks = self.resources.prompt_vectors(texts) if self.has_pictures else None
+        return [Encoded(*(None if own is None else own[n] for own in (vectors, looks))) for n in range(len(texts))]
+
+    def encodings_of(self, digests: list[str]) -> list[PictureEncoding]:
+        """Of indexed pictures."""
+        with self.resources.encodings() as encodings:
+            return [encodings.picture(digest) for digest in digests]
 
 
 class WordReader:
@@ -38,18 +56,18 @@ class WordReader:
 
     def __init__(self, word: str, wanted: str | None, knowledge: Knowledge) -> None:
         self._knowledge, snapshot = knowledge, knowledge.snapshot
-        addresses = holding(snapshot.parts, content_terms(word), OCCURRENCES)
-        self.occurrences = Documents(snapshot.parts, addresses) if addresses else None
+        units = holding(snapshot.parts, content_terms(word), OCCURRENCES)
+        self.occurrences = Documents(snapshot.parts, units) if units else None
         self.inventory = wordnet_inventory(word, knowledge.wordnet, knowledge.encode, wanted)
         if self.occurrences:
             is_own_name = any(taught.is_own_name for taught in taught_words(word, snapshot.models.words))
             self.inventory = with_induced_senses(
                 self.inventory, self.occurrences, knowledge.encode, is_own_name=is_own_name
             )
-        self._translated: dict[Address, Array] = {}
+        self._translated: dict[UnitAddress, Array] = {}
 
     def query_features(self, pictures: Sequence[PictureEncoding], context: str, vector: Array | None) -> model.Features:
-        """What some pictures, and a context with its vector, say together: one case."""
+        """What some pictures, and a context with its vector by the text model, say together: one case."""
         inventory, features = self.inventory, {}
         if pictures:
             mean = np.mean([picture.vector for picture in pictures], axis=0, dtype="f4")
@@ -97,29 +115,39 @@ class WordReader:
 
     def _translation_features(self, translation: SenseTranslation, documents: Documents) -> Array:
         """For those of the word's occurrences that have a picture. It is worked out once for all of them."""
-        if not self._translated and self.occurrences:
-            own = zip(self.occurrences.addresses, self.occurrences.records, strict=True)
-            digests = {address: record.digests[0] for address, record in own if record.digests}
-            if digests:
-                features = translation.features(self._knowledge.encodings_of(list(digests.values())))
-                self._translated = dict(zip(digests, features, strict=True))
+        if not self._translated and self.occurrences and (digests := self.occurrences.digests):
+            features = translation.features(self._knowledge.encodings_of(list(digests.values())))
+            self._translated = dict(zip(digests, features, strict=True))
         nothing = np.zeros(len(self.inventory), "f4")
-        return np.stack([self._translated.get(address, nothing) for address in documents.addresses])
+        return np.stack([self._translated.get(unit, nothing) for unit in documents.units])
 
 
 class SenseReader:
     """The readers of one snapshot's words. No cache refers back to it, which would keep that snapshot alive."""
 
     def __init__(self, knowledge: Knowledge) -> None:
-        self.snapshot, self.wordnet = knowledge.snapshot, knowledge.wordnet
+        self.snapshot, self.wordnet, self._knowledge = knowledge.snapshot, knowledge.wordnet, knowledge
         self._readers = lru_cache(REMEMBERED_WORDS)(lambda word, wanted: WordReader(word, wanted, knowledge))
         self.wordnet_names = lru_cache(REMEMBERED_WORDS)(lambda word: _wordnet_names(word, knowledge.wordnet))
 
     def of(self, word: str, wanted: str | None = None) -> WordReader:
-        """The word's reader, whose encoder has read the `wanted` sense too."""
+        """The word's reader, whose models have read the `wanted` sense too."""
         reader = self._readers(word, None)
-        unread = any(one.name == wanted and one.vector is None for one in reader.inventory.candidates)
-        return self._readers(word, wanted) if unread and reader.inventory.vector is not None else reader
+        unread = {one.name for one in reader.inventory.candidates if one.vector is None and one.look is None}
+        return self._readers(word, wanted) if wanted in unread and len(unread) < len(reader.inventory) else reader
+
+    def given(self, pictures: Sequence[PictureEncoding]) -> "SenseReader":
+        """Readers that can judge a query's pictures, even if the collection has none."""
+        return self._with_pictures if pictures and not self._knowledge.has_pictures else self
+
+    def context_vector(self, context: str) -> Array | None:
+        """By the text model."""
+        own = self._knowledge
+        return own.resources.text_model(own.text_model).query(context) if context and own.text_model else None
+
+    @cached_property
+    def _with_pictures(self) -> "SenseReader":
+        return SenseReader(replace(self._knowledge, has_pictures=True))
 
 
 def _wordnet_names(word: str, wordnet: WordNet | None) -> list[str]:

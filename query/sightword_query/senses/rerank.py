@@ -18,7 +18,7 @@ OTHER_SENSE = 0.15  # a document this unlikely to have the chosen sense is about
 def reranked(hits: list[Hit], picks: Sequence[Pick], *, asked: bool, drop: bool) -> Hits:
     """`asked` says that the user chose the sense. With `drop`, the hits about another are left out."""
     for pick in picks if hits else ():
-        documents = Documents(hits[0].search.snapshot.parts, [hit.address for hit in hits])
+        documents = Documents.of_hits(hits)
         of_senses = pick.reader.in_documents(documents)
         of_group = of_senses[:, pick.still_open].sum(axis=1)
         factors = (of_senses[:, pick.sense] if asked else of_group) / of_senses.max(axis=1)

@@ -12,11 +12,12 @@ from sightword_engine.models.tagger.pairs import Pairs
 from sightword_engine.models.tagger.word_models import blobs_of
 from sightword_engine.models.visual.codebook import Codebook
 from sightword_engine.models.visual.pictures import Pictures
-from sightword_engine.store.snapshot import Address, Snapshot
+from sightword_engine.store.segments.units import PICTURE
+from sightword_engine.store.snapshot import Snapshot
 from sightword_engine.text.analysis import content_terms
 from sightword_engine.wordnet import WordNet
 from sightword_query.senses import model
-from sightword_query.senses.documents import Documents, holding
+from sightword_query.senses.documents import Documents, UnitAddress, holding
 from sightword_query.senses.inventory import MAX_HYPONYMS, Candidate, Inventory
 
 EXAMPLES_PER_SENSE = 24
@@ -54,15 +55,17 @@ class SenseTranslation:
         if occurrences:
             confident = model.probabilities(inventory, occurrences.features(inventory)) >= CONFIDENT
             for document, sense in zip(*np.nonzero(confident), strict=True):
-                examples[sense].append(occurrences.addresses[document])
+                examples[sense].append(occurrences.units[document])
         examples = [
-            [(n, row) for n, row in dict.fromkeys(own) if parts[n].segment.kinds[row] == 3][:EXAMPLES_PER_SENSE]
+            [(n, unit) for n, unit in dict.fromkeys(own) if parts[n].segment.units.kinds[unit] & PICTURE]
             for own in examples
         ]
+        examples = [own[:EXAMPLES_PER_SENSE] for own in examples]
         senses = np.flatnonzero([len(own) >= MIN_EXAMPLES for own in examples])
         if len(senses) < 2:
             return None
-        digests = [parts[n].segment.record(row).digests[0] for sense in senses for n, row in examples[sense]]
+        chosen = [one for sense in senses for one in examples[sense]]
+        digests = list(map(Documents(parts, chosen).digests.__getitem__, chosen))
         columns = np.repeat(np.arange(len(senses)), [len(examples[sense]) for sense in senses])
         pairs = Pairs(np.arange(len(digests)), columns, len(digests), len(senses))
         blobs = blobs_of(Pictures.of(encodings_of(digests), codebook), codebook)
@@ -77,13 +80,14 @@ class SenseTranslation:
         return features
 
 
-def _named_otherwise(candidate: Candidate, snapshot: Snapshot, wordnet: WordNet | None) -> list[Address]:
+def _named_otherwise(candidate: Candidate, snapshot: Snapshot, wordnet: WordNet | None) -> list[UnitAddress]:
     if not (wordnet and candidate.synset):
         return []
     relatives = [candidate.synset, *wordnet.children(candidate.name)[:MAX_HYPONYMS]]
-    addresses: list[Address] = []
+    named: list[UnitAddress] = []
     for lemma in (lemma.lower() for synset in relatives for lemma in synset.lemmas):
         found = holding(snapshot.parts, content_terms(lemma), EXAMPLES_PER_SENSE)
         if found and len(wordnet.senses(lemma)) == 1 and wordnet.part_of_speech(lemma) == "n":
-            addresses += [(n, row) for n, row in found if lemma in snapshot.parts[n].segment.record(row).text.lower()]
-    return addresses
+            texts = Documents(snapshot.parts, found).texts
+            named += [one for one, text in zip(found, texts, strict=True) if lemma in text.lower()]
+    return named
