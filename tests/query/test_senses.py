@@ -171,7 +171,7 @@ def test_a_long_text_is_judged_by_the_passage_that_has_the_word(index, monkeypat
             Document("machine", text=f"{birds * 11}\n\n{works * 11}They use a crane."),
         ]
     )
-    monkeypatch.setattr(index.resources, "encoder", None)
+    monkeypatch.setattr(index.resources, "encoder", lambda **_: pytest.fail("The encoder was loaded."))
     examples = {sense.name: sense.examples for sense in index.disambiguate("crane")}
     assert (examples["crane.n.05"], examples["crane.n.04"]) == (["bird"], ["machine"])
     hits = index.search("crane", sense="crane.n.05")

@@ -11,8 +11,8 @@ from sightword_query.senses.induction import MIN_DOCUMENTS, likeness
 from sightword_query.senses.inventory import Inventory
 from sightword_query.senses.reader import WordReader
 
-SURE = 0.7
-ON_TOPIC = 0.06  # the score from which a hit counts as being about the word
+CLEAR = 0.6  # the probability from which a hit stands for a sense
+ON_TOPIC = 0.2  # the score from which a hit counts as being about the word
 EXAMINED = 40  # hits beyond those asked for, which may move up or show another sense
 MAX_READ = 200  # hits
 FEW_HITS = 20  # among fewer, one hit is enough to show a sense
@@ -27,7 +27,7 @@ def diversified(hits: list[Hit], reader: WordReader, page: int) -> Hits:
     documents, groups = Documents.of_hits(about), reader.inventory.groups
     of_senses = reader.in_documents(documents)
     of_groups = {group: of_senses[:, groups == group].sum(axis=1) for group in np.unique(groups).tolist()}
-    members = {group: np.flatnonzero(shares >= SURE) for group, shares in of_groups.items()}
+    members = {group: np.flatnonzero(shares >= CLEAR) for group, shares in of_groups.items()}
     distinct = _distinct(members, documents, reader.inventory)
     if len(distinct) < 2:
         return Hits(hits)

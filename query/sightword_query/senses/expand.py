@@ -16,13 +16,14 @@ from sightword_query.request.analyse import Analysed
 from sightword_query.request.options import Options
 from sightword_query.results.hits import Choice
 from sightword_query.senses import model
-from sightword_query.senses.diversify import EXAMINED, SURE
+from sightword_query.senses.diversify import EXAMINED
 from sightword_query.senses.documents import holding
 from sightword_query.senses.induction import MIN_DOCUMENTS
 from sightword_query.senses.reader import SenseReader, WordReader
 
 SHORT_QUERY = 3  # content words. In a longer query the models settle senses by themselves
 OPEN = 0.15  # of the likeliest sense's probability, for another to stay open
+SURE = 0.7  # the probability from which a sense turns the query
 SENSE_PULL = 1.5  # of a chosen sense's description on the query's vectors
 
 
