@@ -63,7 +63,7 @@ class Clause:
 
     kind: str  # "text", "image", or the "subject" of a picture
     plain: QueryVector | None  # in the encoder's space
-    whitened: QueryVector | None  # for its own kind: a picture's for pictures, and a text's for passages
+    whitened: Mapping[str, QueryVector]  # for the kinds of vector that are of its own kind
     latent: QueryVector | None  # in the LSI space
     words: list[str]  # those that carry meaning, and codes such as sku-12
     taught: list[TaughtWord]

@@ -18,6 +18,7 @@ class Models:
     picture_hubness: Hubness | None = None
     caption_hubness: Hubness | None = None
     picture_whitening: Whitening | None = None
+    caption_whitening: Whitening | None = None
     passage_whitening: Whitening | None = None
     words: WordModels | None = None
 

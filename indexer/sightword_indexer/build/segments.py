@@ -44,7 +44,7 @@ def build_segment(revisions: Array, batch: Batch, models: Models) -> Segment:
         unit_words=batch.unit_words,
         pictures=Vectors.of(batch.pictures.vectors, batch.pictures.counts, models.picture_whitening),
         pages=Vectors.of(batch.pages.vectors, batch.pages.counts),
-        captions=Vectors.of(batch.captions.vectors, batch.captions.counts),
+        captions=Vectors.of(batch.captions.vectors, batch.captions.counts, models.caption_whitening),
         passages=Vectors.of(batch.passages.vectors, batch.passages.counts, models.passage_whitening),
         latent=_latent(batch, models),
         picture_hubness=_hubness(models.picture_hubness, batch.pictures, batch),

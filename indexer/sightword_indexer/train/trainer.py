@@ -46,6 +46,7 @@ class Trainer:
             picture_hubness=Hubness.fit(*captions, *pictures),
             caption_hubness=Hubness.fit(*pictures, *captions),
             picture_whitening=Whitening.fit(batch.pictures.vectors),
+            caption_whitening=Whitening.fit(batch.captions.vectors),
             passage_whitening=Whitening.fit(batch.passages.vectors[sample(len(batch.passages.vectors), WHITENED)]),
             words=self._word_models(batch, revisions),
         )

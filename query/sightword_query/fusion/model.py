@@ -2,8 +2,8 @@
 
 Each ranker is a logistic regression that speaks for the units it applies to: pictures, passages, both together, and
 pages. A unit's odds are the sum of its rankers', so a photo with a caption about something else is still found by
-either part. A gate is a logistic regression over a query's highest scores: the chance that the pictures, or the texts,
-hold an answer at all. The rankers weigh its logarithm, and the cut-off rests on it.
+either part. A gate is a logistic regression over a query's highest scores: the chance that the photos, the pages,
+the short texts or the long ones hold an answer at all. The rankers weigh it, and the cut-off rests on it.
 """
 
 import math
@@ -15,8 +15,9 @@ import numpy as np
 
 from sightword_engine.arrays import Array, sigmoid
 from sightword_query.clauses import Features, Rankers
+from sightword_query.retrieval.candidates import GROUPS
 
-GATES = {"picture_gate": "has_picture", "text_gate": "has_writing"}  # and the units that each one looks at
+GATES = {f"{group.removesuffix('s')}_gate": group for group in GROUPS}  # and the units that each one looks at
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ class Model:
 
     def gate_features(self, peaks: Mapping[str, Mapping[str, float]]) -> Features:
         """For the rankers. A gate without peaks is wide open."""
-        chances = dict.fromkeys(GATES, 1.0) | (own := self.chances(peaks)) | {"any_gate": max(own.values(), default=1)}
-        return {gate: np.log(np.array(chance + 1e-4, "f4")) for gate, chance in chances.items()}
+        chances = self.chances(peaks)
+        gates = {gate: np.log(np.array(chances.get(gate, 1) + 1e-4, "f4")) for gate in GATES}
+        return gates | {"in_photos": np.array(chances.get("photo_gate", 0), "f4")}
 
     def probability(self, log_odds: Array, features: Features) -> Array:
         """Of relevance, from the rankers' log-odds."""

@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sightword_query.fusion.model import factors_of
+from sightword_query.fusion.model import GATES, factors_of
 from sightword_query.signals import SIGNALS
 from sightword_query.signals.base import Terms
 
 ALL, UNREAD = "all", "unread"  # every signal: with a text model, and without one
 OF_TEXT_MODEL = {"passage", "passage_raw", "feedback"}
 CONTEXT = ["1", "size", "brief"]
+# A word that the photos show counts for less in an article, which may merely mention it.
+TEXT_GATES = ["captions*caption_gate", "articles*article_gate", "brief*articles*in_photos"]
 # Every other weight is kept from going below zero.
-SIGNED = {*CONTEXT, "long", "scan", "article", "short*has_both"}
+SIGNED = {*CONTEXT, "long", "scan", "uncaptioned", "brief*articles*in_photos", "short*has_both"}
+SIGNED |= {f"{group}_size" for group in GATES.values()}
 SIGNED |= {term for signal in SIGNALS.values() for term in signal.signed}
 
 
@@ -25,7 +28,10 @@ class Structure(NamedTuple):
 def structures(kind: str) -> dict[str, Structure]:
     """For a "text" or an "image" clause: of all signals together, and of each alone."""
     every = SIGNALS.values()
-    gates = {gate: [*CONTEXT, *own] for gate, own in _gathered(kind, [one.peaks for one in every]).items()}
+    gates = {
+        gate: ["1", "brief", f"{GATES[gate]}_size", *own]
+        for gate, own in _gathered(kind, [one.peaks for one in every]).items()
+    }
     together = Structure(_rankers(kind, [one.together for one in every], gated=True), gates)
     alone = {one.name: Structure(_rankers(kind, [one.alone], gated=False), {}) for one in every if kind in one.alone}
     return {ALL: together, UNREAD: Structure(*map(_unread, together)), **alone}
@@ -43,14 +49,25 @@ def _rankers(kind: str, declared: Iterable[Terms], *, gated: bool) -> dict[str, 
     terms = _gathered(kind, declared)
     if "has_text" not in terms:
         return {ranker: [*CONTEXT, *own] for ranker, own in terms.items()}
-    picture, text = terms["has_picture"] + ["picture_gate"] * gated, terms["has_text"] + ["text_gate"] * gated
-    text += ["long"] if kind == "text" else ["article"]
-    page = [*terms.get("has_page", ()), "scan", *(term for term in text if kind == "text" and "short" not in term)]
+    picture, text = (
+        terms["has_picture"] + ["photos*photo_gate", "pages*page_gate"] * gated,
+        terms["has_text"] + TEXT_GATES * gated,
+    )
+    text += ["long"] if kind == "text" else ["uncaptioned"]
+    page = [
+        *terms.get("has_page", ()),
+        "scan",
+        *(term for term in text if kind == "text" and "short" not in term and "caption" not in term),
+    ]
     rankers = {
         "has_picture": ["unit_share", "short*has_both", *picture],
         "has_text": ["unit_share", "short*has_both", *text],
-        "has_both": [term for term in (*picture, *text) if {"bare", "long", "article"}.isdisjoint(factors_of(term))],
-        "has_page": ["unit_share", *page, *["text_gate"] * gated],
+        "has_both": [
+            term
+            for term in (*picture, *text)
+            if {"bare", "long", "uncaptioned", "articles", "pages"}.isdisjoint(factors_of(term))
+        ],
+        "has_page": ["unit_share", *page, *["page_gate"] * gated],
     }
     return {name: list(dict.fromkeys([*CONTEXT, *own])) for name, own in rankers.items()}
 

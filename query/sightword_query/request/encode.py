@@ -9,7 +9,6 @@ from sightword_engine.arrays import Array, find, largest
 from sightword_engine.encoders.base import PictureEncoding
 from sightword_engine.models.bundle import Models
 from sightword_engine.models.tagger.vocabulary import Origin
-from sightword_engine.models.vectors.whitening import Whitening
 from sightword_engine.models.visual.pictures import Pictures
 from sightword_engine.models.westerveld.lsi import Lsi
 from sightword_engine.text.analysis import ENGLISH, content_words, stems, term_keys
@@ -36,7 +35,7 @@ def text_clause(text: str, encoders: QueryEncoders, models: Models, languages: S
     only_names = bool(names) and not word_count(rest, skipped)
     vector, passage = None if only_names else encoders.text(rest), encoders.passage(text)
     latent = _folded(words, languages, models.lsi) if models.lsi else None
-    vectors = _plain(vector), _whitened(passage, models.passage_whitening), _plain(latent)
+    vectors = _plain(vector), _whitened("text", vector, passage, models), _plain(latent)
     length = max(1, word_count(without(text, tags), skipped) + len(tags))
     words += codes(text)[:MAX_QUERY_TERMS]
     clause = Clause("text", *vectors, words, taught, length, only_names, passage=_plain(passage), languages=languages)
@@ -58,7 +57,7 @@ def mixed_clauses(encoding: PictureEncoding, tags: list[str], encoders: QueryEnc
     look = replace(image_clause(encoding, encoders, models), weight=LOOK_WEIGHT * (1 - strength / 2))
     return [
         look,
-        Clause("subject", None, None, None, [], [], weight=strength, subject=subject),
+        Clause("subject", None, {}, None, [], [], weight=strength, subject=subject),
     ][: 1 + bool(subject)]
 
 
@@ -66,8 +65,9 @@ def vector_clause(
     kind: str, vector: Array | None, passage: Array | None, latent: Array | None, models: Models
 ) -> Clause:
     """A clause without words."""
-    own = (vector, models.picture_whitening) if kind == "image" else (passage, models.passage_whitening)
-    return Clause(kind, _plain(vector), _whitened(*own), _plain(latent), [], [], passage=_plain(passage))
+    return Clause(
+        kind, _plain(vector), _whitened(kind, vector, passage, models), _plain(latent), [], [], passage=_plain(passage)
+    )
 
 
 def _folded(words: list[str], languages: Sequence[str], lsi: Lsi) -> Array:
@@ -81,8 +81,10 @@ def _plain(vector: Array | None) -> QueryVector | None:
     return QueryVector(vector) if vector is not None and vector.any() else None
 
 
-def _whitened(vector: Array | None, whitening: Whitening | None) -> QueryVector | None:
-    return QueryVector(whitening.direction(vector), whitening.mean) if whitening and vector is not None else None
+def _whitened(kind: str, vector: Array | None, passage: Array | None, models: Models) -> dict[str, QueryVector]:
+    each = {"captions": (vector, models.caption_whitening), "passages": (passage, models.passage_whitening)}
+    each = {"pictures": (vector, models.picture_whitening)} if kind == "image" else each
+    return {name: QueryVector(by.direction(own), by.mean) for name, (own, by) in each.items() if by and own is not None}
 
 
 def _subject_of(picture: PictureEncoding, tags: Sequence[str], models: Models) -> Subject:

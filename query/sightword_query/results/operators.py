@@ -31,7 +31,11 @@ class Sighting:
     def of(cls, model: Model, features: Features) -> "Sighting":
         """By the picture alone, whatever its caption says."""
         own = log_odds(of_pictures(model.rankers), features).astype("f8")
-        chance = model.chances(peaks(model.gates, features)).get("picture_gate", 1)
+        chance = (
+            max(map(model.chances(peaks(model.gates, features)).get, ("photo_gate", "page_gate"), (0, 0)))
+            if model.gates
+            else 1
+        )
         return cls(sigmoid(own), chance)
 
 

@@ -16,6 +16,7 @@ MIN_SAMPLE = 64
 PRIOR_WEIGHT = 4  # in units
 CENTRED_PRIOR = (0.0, 0.1)  # the mean and spread of cosines between centred vectors
 SHORT_TEXT, LONG_TEXT = 20, 80  # terms: a caption, and an article
+GROUPS = ("photos", "pages", "captions", "articles")  # of units. A figure is among the pages
 
 
 class Comparable:
@@ -129,22 +130,34 @@ class Candidates:
     @cached_property
     def static_features(self) -> Features:
         """What does not depend on the query."""
-        return self.per_block(_static_features) | {"size": np.log(np.array(self.collection_size / 1000, "f4"))}
+        return self.per_block(_static_features) | self.background.sizes
+
+    @cached_property
+    def sizes(self) -> Features:
+        """The logarithm of the thousands of documents, and of the units in each group."""
+        static = self.per_block(_static_features)
+        counts = {f"{group}_size": self.weights @ static[group] for group in GROUPS} | {"size": self.collection_size}
+        return {name: np.log(np.array(max(count, 1) / 1000, "f4")) for name, count in counts.items()}
 
 
 def _static_features(block: Block) -> Features:
     segment, rows, units = block.segment, block.rows, block.segment.units
     lengths, kinds = segment.lengths[rows], units.kinds[block.units]
     long = (np.log(np.maximum(lengths, 1) / SHORT_TEXT) / np.log(LONG_TEXT / SHORT_TEXT)).clip(0, 1).astype("f4")
+    on_a_page = units.numbers("page", block.units) > 0
     return {
         "has_picture": kinds & PICTURE > 0,
         "has_text": kinds & TEXT > 0,
         "has_both": (kinds == PICTURE | TEXT) & (lengths < LONG_TEXT),  # a picture with its caption
         "has_page": kinds & PAGE > 0,
         "has_writing": kinds & (TEXT | PAGE) > 0,
+        "photos": (kinds & PICTURE > 0) & ~on_a_page,
+        "pages": (kinds & (PICTURE | PAGE) > 0) & on_a_page,
+        "captions": (kinds & TEXT > 0) & (long < 0.5),
+        "articles": (kinds & TEXT > 0) & (long >= 0.5),
         "scan": kinds == PAGE,
         "bare": lengths == 0,
-        "article": (kinds & TEXT > 0) & (segment.positions("captions", block.units) == NONE),
+        "uncaptioned": (kinds & TEXT > 0) & (segment.positions("captions", block.units) == NONE),
         "long": long,
         "short": 1 - long,
         # The best of many units scores well by chance.

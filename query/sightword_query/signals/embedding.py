@@ -17,21 +17,20 @@ from sightword_query.signals.base import Signal, Terms, by_length
 # The mean and spread of cosines between unrelated things, by the kinds of the clause and of the vectors.
 ACROSS, PASSAGES = (0.0, 0.035), (0.05, 0.1)
 PRIOR = {
-    "text": {"pictures": ACROSS, "pages": (0.03, 0.035), "passages": PASSAGES},
+    "text": {"pictures": ACROSS, "pages": (0.03, 0.035), "captions": (0.55, 0.1), "passages": PASSAGES},
     "image": {"pictures": (0.5, 0.08), "pages": (0.4, 0.08), "captions": ACROSS, "passages": PASSAGES},
 }
-OWN_KIND = {"text": "passages", "image": "pictures"}
 NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 
 PICTURE, PASSAGE, PAGE = (["picture", "picture_raw"], ["passage", "passage_raw"], ["page", "page_raw"])
 FOR_TEXT = {
     "has_picture": [*PICTURE, "wordy*picture_rarity", "brief*picture"],
-    "has_text": [*by_length(*PASSAGE), "brief*passage"],
+    "has_text": [*by_length(*PASSAGE), "brief*passage", "caption", "brief*caption"],
     "has_page": [*PAGE, "scan*page"],
 }
 FOR_IMAGE = {
     "has_picture": [*PICTURE, "copy"],
-    "has_text": ["caption", "caption_raw", "caption_rarity", "article*passage", "article*passage_raw"],
+    "has_text": ["caption", "caption_raw", "caption_rarity", "uncaptioned*passage", "uncaptioned*passage_raw"],
     "has_page": PAGE,
 }
 
@@ -45,7 +44,7 @@ class Embedding(Signal):
     name, vectors, signed = (
         "embedding",
         ("pictures", "pages", "captions", "passages"),
-        ("brief*picture", "brief*passage"),
+        ("brief*picture", "brief*passage", "brief*caption"),
     )
     features = (*PICTURE, *PASSAGE, *PAGE, "caption", "caption_raw", "copy", "feedback")
     together: ClassVar[Terms] = {
@@ -54,8 +53,18 @@ class Embedding(Signal):
     }
     alone: ClassVar[Terms] = {"text": FOR_TEXT, "image": FOR_IMAGE}
     peaks: ClassVar[Terms] = {
-        "text": {"picture_gate": [*PICTURE, "brief*picture_raw"], "text_gate": [*PASSAGE, *PAGE]},
-        "image": {"picture_gate": PICTURE, "text_gate": ["caption", "caption_raw", "article*passage_raw", "page_raw"]},
+        "text": {
+            "photo_gate": PICTURE,
+            "page_gate": [*PAGE, "brief*page_raw", "brief*picture_raw"],
+            "caption_gate": ["passage_raw"],
+            "article_gate": ["passage_raw"],
+        },
+        "image": {
+            "photo_gate": PICTURE,
+            "page_gate": ["page_raw", "picture_raw"],
+            "caption_gate": ["caption", "caption_raw"],
+            "article_gate": ["caption_raw", "passage_raw"],
+        },
     }
 
     def compute(self, candidates: Candidates) -> Features:
@@ -78,13 +87,17 @@ class Embedding(Signal):
         return features
 
     def propose(self, scan: Scan) -> Iterator[Array]:
-        for name in PRIOR[self.clause.kind]:
-            if query := _query(self.clause, name):
-                yield scan.nearest(name, query.direction, is_own_kind=name in (OWN_KIND[self.clause.kind], "passages"))
+        for name, query in self._searches():
+            yield scan.nearest(name, query.direction, is_own_kind=name in self.clause.whitened)
 
     def anchors(self, scan: Scan) -> Iterator[Array]:
-        queries = ((name, _query(self.clause, name)) for name in PRIOR[self.clause.kind])
-        return (scan.anchors(name, query.direction) for name, query in queries if query)
+        return (scan.anchors(name, query.direction) for name, query in self._searches())
+
+    def _searches(self) -> list[tuple[str, QueryVector]]:
+        """The text model finds the captions for a text."""
+        clause = self.clause
+        names = (name for name in self.vectors if not (name == "captions" and clause.kind == "text" and clause.passage))
+        return [(name, query) for name in names if self.statistics.has(name) and (query := _query(clause, name))]
 
     @staticmethod
     def propose_jointly(clauses: Sequence[Clause], scan: Scan) -> Iterator[Array]:
@@ -107,4 +120,4 @@ def _plain(clause: Clause, vectors: str) -> QueryVector | None:
 
 
 def _query(clause: Clause, vectors: str) -> QueryVector | None:
-    return (clause.whitened if vectors == OWN_KIND[clause.kind] else None) or _plain(clause, vectors)
+    return clause.whitened.get(vectors) or _plain(clause, vectors)

@@ -25,6 +25,8 @@ ANCHORS = 8  # of the best by BM25
 BM25 = ["bm25_share", "best_share"]
 WORDS = [*by_length("bm25_share", "text_share"), "long*best_share", "all_words", "brief*all_words", "rarest_word"]
 NAMES = ["name_share", "all_names", "name_share*rarest_name"]
+WORD_PEAKS = ["bm25_share", "wordy*bm25_share", "all_words", "rarest_word*text_share"]
+NAME_PEAKS = ["name_share", "name_share*rarest_name"]
 
 
 class Bm25:
@@ -84,14 +86,9 @@ class Lexical(Signal):
     alone: ClassVar[Terms] = {"text": {"has_lexical": ["bm25", *BM25, "name_share"]}}
     peaks: ClassVar[Terms] = {
         "text": {
-            "picture_gate": ["name_share", "name_share*rarest_name"],
-            "text_gate": [
-                "bm25_share",
-                "wordy*bm25_share",
-                "short*all_words",
-                "rarest_word*text_share",
-                "name_share*rarest_name",
-            ],
+            "photo_gate": NAME_PEAKS,
+            "caption_gate": [*WORD_PEAKS, *NAME_PEAKS],
+            "article_gate": [*WORD_PEAKS, *NAME_PEAKS],
         }
     }
 

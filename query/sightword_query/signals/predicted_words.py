@@ -90,7 +90,7 @@ class Learned(PredictedWords):
 
     name, features, signed = "learned", ("learned", "learned_squared", "novel", "novel_squared"), DISCOUNTS
     together: ClassVar[Terms] = {"text": {"has_picture": [*LEARNED, "names*novel", "names*novel_squared", *DISCOUNTS]}}
-    peaks: ClassVar[Terms] = {"text": {"picture_gate": ["brief*learned", "names*novel", "only_names"]}}
+    peaks: ClassVar[Terms] = {"text": {"photo_gate": ["brief*learned", "names*novel", "only_names"]}}
 
     @property
     def brings_hits(self) -> bool:

@@ -113,6 +113,6 @@ class Units:
         return Place(*self.places[unit].tolist())
 
     def numbers(self, part: str, units: Array) -> Array:
-        """Which `passage`, `picture` or `page_picture` of its document each one has, or `NONE`."""
+        """One part of the `Place` of each."""
         numbers: Array = self.places[units, Place._fields.index(part)]
         return numbers
