@@ -83,6 +83,7 @@ def _gate(gate: str, terms: Sequence[str], examples: list[Example]) -> dict[str,
     seen = [one for one in examples if gate in one.peaks and gate in one.answered]
     design = np.array([[one.peaks[gate][term] for term in terms] for one in seen])
     labels, shares = np.array([one.answered[gate] for one in seen]), np.array([one.sample.weight for one in seen])
+    shares /= np.where(labels, shares @ labels, shares @ ~labels)  # so that the gates are on one scale
     return _logistic(terms, design, labels, shares, penalty=GATE_PENALTY)
 
 

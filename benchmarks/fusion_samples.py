@@ -20,45 +20,6 @@ from sightword_query.fusion.training import Sample
 from sightword_query.request.encoders import QueryEncoders
 from sightword_query.request.options import completed_for_run
 
-EXTRA = {
-    "image": [],
-    "text": [
-        "brief*passage_raw",
-        "brief*passage",
-        "brief*picture",
-        "brief*page_raw",
-        "passage",
-        "caption",
-        "caption_raw",
-        "picture_rarity",
-        "picture*picture_raw",
-        "wordy*picture_raw",
-        "wordy*passage_raw",
-        "brief*picture_raw",
-        "long*passage_raw",
-        "brief*bm25_share",
-        "document_share",
-        "all_words",
-        "text_share",
-        "bm25",
-        "lsi_raw",
-        "brief*lsi_raw",
-        *["feedback", "best_share", "wordy*best_share", "brief*best_share", "passage_raw*best_share"],
-        "passage_raw*bm25_share",
-        "passage_raw*text_share",
-        "rarest_word",
-        "rarest_word*all_words",
-        "all_names",
-        "name_share",
-        "brief*tag_share",
-        "learned",
-        "brief*short*all_words",
-        "scan*page_raw",
-        "bare*picture_raw",
-        "has_page",
-        "has_both",
-    ],
-}
 EVIDENCE = ("picture", "page", "passage_raw", "caption", "best_share", "feedback", "learned", "name_share")
 
 
@@ -91,7 +52,6 @@ def _file(bench: Workbench, name: str) -> Path:
 
 def _examples(task: Task, bench: Workbench) -> Iterator[Example]:
     context, rng, gates = task.index.resources.context(), np.random.default_rng(0), structures(task.kind)[ALL].gates
-    gates = {g: [*own, *EXTRA[task.kind]] for g, own in gates.items()}
     (part,), options = context.snapshot.parts, completed_for_run({})
     units, ids = part.segment.units, part.segment.ids.texts()
     names = [

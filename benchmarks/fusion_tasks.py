@@ -114,7 +114,7 @@ def unanswered(bench: Workbench, rng: random.Random, name: str, count: int) -> l
 
 def flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     queries, captioned = caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
-    for name, weight in (("photos", 1), ("captioned", 2), ("mixed", 2), ("texts", 0.5)):
+    for name, weight in (("photos", 1), ("captioned", 5), ("mixed", 6), ("texts", 0.5)):
         index = bench.index("task", bench.rows(f"flickr8k-dev/{name}.jsonl"))
         yield Task(name, index, queries[::2], weight)
         yield absent("flickr", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 30), 0.5)
@@ -136,7 +136,7 @@ def flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     holder = {row["id"]: movers[number - 1]["id"] for number, row in enumerate(movers)}
     moved = [movers[number - 1] | {"text": row["text"]} for number, row in enumerate(movers)]
     asked = [(text, ids | {holder.get(id, id) for id in ids}) for text, ids in queries[::3]]
-    yield Task("other captions", bench.index("task", bare + moved + captioned[2::3]), asked, 1)
+    yield Task("other captions", bench.index("task", bare + moved + captioned[2::3]), asked, 1.5)
 
     few = [
         row if number % 40 == 0 else {"id": row["id"], "image": row["image"]} for number, row in enumerate(captioned)

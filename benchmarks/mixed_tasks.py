@@ -26,7 +26,7 @@ from sightword.evaluation import read_qrels
 from sightword_engine.text.analysis import STOP_WORDS, words
 
 # A query with many answers pulls less on the weights than one with a single answer, so such sets weigh more.
-WEIGHTS = {"cranfield": 6, "scifact": 2, "nfcorpus": 10}
+WEIGHTS = {"cranfield": 9, "scifact": 2, "nfcorpus": 12}
 OTHER_SUBJECT = {"cranfield": "scifact", "scifact": "cranfield", "nfcorpus": "cranfield"}
 
 
@@ -47,7 +47,10 @@ def abstracts(bench: Workbench, rng: random.Random) -> Iterator[Task]:
 
 
 def books(bench: Workbench, rng: random.Random) -> Iterator[Task]:
-    """Half of the abstracts are bound into long documents, in which they must be found as well as the others."""
+    """Half of the abstracts are bound into long documents, in which they must be found as well as the others.
+
+    The titles alone are short texts in which, unlike in captions, the very words matter.
+    """
     rows, holders, documents = bench.rows("scifact/corpus.jsonl"), dict[str, str](), list[Row]()
     for start in range(0, len(rows), 80):
         bound = rows[start : start + 40]
@@ -59,6 +62,8 @@ def books(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     documents = documents[:1300]
     asked = [(text, {holders.get(id, id) for id in ids}) for text, ids in judged_queries(bench, "scifact")]
     ids = {row["id"] for row in documents}
+    titles = [{"id": row["id"], "text": row["title"]} for row in rows]
+    yield Task("titles", bench.index("task", titles), judged_queries(bench, "scifact")[::2], 1.5)
     yield Task("books", bench.index("task", documents), [pair for pair in asked if pair[1] & ids], 1.5)
 
 
@@ -88,7 +93,7 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ("mixed", texts, _pdfs(bench)),
     ):
         index = bench.index("task", photos + rows, pdfs=pdfs)
-        yield Task(f"objects, {name}", index, names, 1.5, closed=NO_TEXT)
+        yield Task(f"objects, {name}", index, names, 3 if pdfs else 1.5, closed=NO_TEXT)
         yield Task(f"objects' captions, {name}", index, captions, 0.7, closed=NO_TEXT)
         yield absent("objects", index, missing, 1.5)
     yield Task("nfcorpus among photos", index, health, 1)

@@ -11,10 +11,10 @@ ALL, UNREAD = "all", "unread"  # every signal: with a text model, and without on
 OF_TEXT_MODEL = {"passage", "passage_raw", "feedback"}
 CONTEXT = ["1", "size", "brief"]
 # A word that the photos show counts for less in an article, which may merely mention it.
-TEXT_GATES = ["captions*caption_gate", "articles*article_gate", "brief*articles*in_photos"]
+TEXT_GATES = ["articles*article_gate", "brief*articles*in_photos"]
+CAPTIONED = ["short*has_both", "brief*short*has_both"]
 # Every other weight is kept from going below zero.
-SIGNED = {*CONTEXT, "long", "scan", "uncaptioned", "brief*articles*in_photos", "short*has_both"}
-SIGNED |= {f"{group}_size" for group in GATES.values()}
+SIGNED = {*CONTEXT, "long", "scan", "uncaptioned", "brief*articles*in_photos", *CAPTIONED}
 SIGNED |= {term for signal in SIGNALS.values() for term in signal.signed}
 
 
@@ -29,7 +29,7 @@ def structures(kind: str) -> dict[str, Structure]:
     """For a "text" or an "image" clause: of all signals together, and of each alone."""
     every = SIGNALS.values()
     gates = {
-        gate: ["1", "brief", f"{GATES[gate]}_size", *own]
+        gate: ["1", "brief", f"few_{GATES[gate]}", *own]
         for gate, own in _gathered(kind, [one.peaks for one in every]).items()
     }
     together = Structure(_rankers(kind, [one.together for one in every], gated=True), gates)
@@ -50,18 +50,23 @@ def _rankers(kind: str, declared: Iterable[Terms], *, gated: bool) -> dict[str, 
     if "has_text" not in terms:
         return {ranker: [*CONTEXT, *own] for ranker, own in terms.items()}
     picture, text = (
-        terms["has_picture"] + ["photos*photo_gate", "pages*page_gate"] * gated,
+        terms["has_picture"] + ["pages*page_gate"] * gated,
         terms["has_text"] + TEXT_GATES * gated,
     )
     text += ["long"] if kind == "text" else ["uncaptioned"]
     page = [
         *terms.get("has_page", ()),
         "scan",
-        *(term for term in text if kind == "text" and "short" not in term and "caption" not in term),
+        *(
+            term
+            for term in text
+            if kind == "text"
+            and {"short", "caption", "in_photos", "name_share", "all_names"}.isdisjoint(factors_of(term))
+        ),
     ]
     rankers = {
-        "has_picture": ["unit_share", "short*has_both", *picture],
-        "has_text": ["unit_share", "short*has_both", *text],
+        "has_picture": ["unit_share", *CAPTIONED, *picture],
+        "has_text": ["unit_share", *CAPTIONED, *text],
         "has_both": [
             term
             for term in (*picture, *text)

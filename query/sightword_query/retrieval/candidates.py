@@ -134,10 +134,12 @@ class Candidates:
 
     @cached_property
     def sizes(self) -> Features:
-        """The logarithm of the thousands of documents, and of the units in each group."""
+        """The logarithm of the thousands of documents; and by how much each group has fewer units than a thousand."""
         static = self.per_block(_static_features)
-        counts = {f"{group}_size": self.weights @ static[group] for group in GROUPS} | {"size": self.collection_size}
-        return {name: np.log(np.array(max(count, 1) / 1000, "f4")) for name, count in counts.items()}
+        few = {f"few_{group}": 1000 / np.clip(self.weights @ static[group], 1, 1000) for group in GROUPS}
+        return {
+            name: np.log(np.array(own, "f4")) for name, own in (few | {"size": self.collection_size / 1000}).items()
+        }
 
 
 def _static_features(block: Block) -> Features:
@@ -150,7 +152,6 @@ def _static_features(block: Block) -> Features:
         "has_text": kinds & TEXT > 0,
         "has_both": (kinds == PICTURE | TEXT) & (lengths < LONG_TEXT),  # a picture with its caption
         "has_page": kinds & PAGE > 0,
-        "has_writing": kinds & (TEXT | PAGE) > 0,
         "photos": (kinds & PICTURE > 0) & ~on_a_page,
         "pages": (kinds & (PICTURE | PAGE) > 0) & on_a_page,
         "captions": (kinds & TEXT > 0) & (long < 0.5),

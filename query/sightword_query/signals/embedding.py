@@ -23,10 +23,11 @@ PRIOR = {
 NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 
 PICTURE, PASSAGE, PAGE = (["picture", "picture_raw"], ["passage", "passage_raw"], ["page", "page_raw"])
+BRIEF = ["brief*picture", "brief*picture_raw", "brief*caption"]
 FOR_TEXT = {
-    "has_picture": [*PICTURE, "wordy*picture_rarity", "brief*picture"],
-    "has_text": [*by_length(*PASSAGE), "brief*passage", "caption", "brief*caption"],
-    "has_page": [*PAGE, "scan*page"],
+    "has_picture": [*PICTURE, "wordy*picture_rarity", "brief*picture", "brief*picture_raw"],
+    "has_text": [*by_length(*PASSAGE), "caption", "brief*caption"],
+    "has_page": ["page_raw", "scan*page"],
 }
 FOR_IMAGE = {
     "has_picture": [*PICTURE, "copy"],
@@ -44,7 +45,7 @@ class Embedding(Signal):
     name, vectors, signed = (
         "embedding",
         ("pictures", "pages", "captions", "passages"),
-        ("brief*picture", "brief*passage", "brief*caption"),
+        BRIEF,
     )
     features = (*PICTURE, *PASSAGE, *PAGE, "caption", "caption_raw", "copy", "feedback")
     together: ClassVar[Terms] = {
@@ -55,7 +56,7 @@ class Embedding(Signal):
     peaks: ClassVar[Terms] = {
         "text": {
             "photo_gate": PICTURE,
-            "page_gate": [*PAGE, "brief*page_raw", "brief*picture_raw"],
+            "page_gate": ["page_raw", "brief*page_raw", "brief*picture_raw", "passage_raw"],
             "caption_gate": ["passage_raw"],
             "article_gate": ["passage_raw"],
         },

@@ -22,10 +22,9 @@ UNSEEN_DOCUMENTS = 10
 READ_POSTINGS = 20_000  # of a query's rarest words
 ANCHORS = 8  # of the best by BM25
 
-BM25 = ["bm25_share", "best_share"]
-WORDS = [*by_length("bm25_share", "text_share"), "long*best_share", "all_words", "brief*all_words", "rarest_word"]
+WORDS = [*by_length("text_share"), "long*bm25_share", "long*best_share", *by_length("brief*all_words"), "rarest_word"]
 NAMES = ["name_share", "all_names", "name_share*rarest_name"]
-WORD_PEAKS = ["bm25_share", "wordy*bm25_share", "all_words", "rarest_word*text_share"]
+WORD_PEAKS = ["wordy*bm25_share", "all_words", "rarest_word*text_share"]
 NAME_PEAKS = ["name_share", "name_share*rarest_name"]
 
 
@@ -65,28 +64,19 @@ class Bm25:
 
 
 class Lexical(Signal):
-    """A share is of the query's words, weighted by rarity.
+    """A share is of the query's words, weighted by rarity. `best_share` is that of BM25, for the unit or its document.
 
     `rarest_word` and `rarest_name` are 1 over the least document frequency, among the words that are not ordinary.
     """
 
     name = "lexical"
-    features = (
-        "bm25",
-        "bm25_of_best",
-        "document_of_best",
-        *BM25,
-        "text_share",
-        "all_words",
-        "rarest_word",
-        "name_share",
-        "all_names",
-    )
+    features = ("bm25", "bm25_share", "best_share", "text_share", "all_words", "rarest_word", "name_share", "all_names")
     together: ClassVar[Terms] = {"text": {"has_picture": NAMES, "has_text": [*WORDS, *NAMES]}}
-    alone: ClassVar[Terms] = {"text": {"has_lexical": ["bm25", *BM25, "name_share"]}}
+    alone: ClassVar[Terms] = {"text": {"has_lexical": ["bm25", "best_share", "name_share"]}}
     peaks: ClassVar[Terms] = {
         "text": {
             "photo_gate": NAME_PEAKS,
+            "page_gate": ["wordy*bm25_share"],
             "caption_gate": [*WORD_PEAKS, *NAME_PEAKS],
             "article_gate": [*WORD_PEAKS, *NAME_PEAKS],
         }
@@ -117,8 +107,6 @@ class Lexical(Signal):
         return found | {
             "has_lexical": (found["bm25"] > 0) | (found["name_share"] > 0),
             "bm25": np.sqrt(found["bm25"]),
-            "bm25_of_best": found["bm25"] / found["bm25"].max(initial=1e-9),
-            "document_of_best": found["document_share"] / found["document_share"].max(initial=1e-9),
             "all_words": np.square(np.square(found["text_share"])),
             "all_names": np.square(np.square(found["name_share"])),
         }
@@ -162,7 +150,6 @@ class Lexical(Signal):
         return {
             "bm25": bm25,
             "bm25_share": units.share(bm25),
-            "document_share": self._documents.share(whole),
             "best_share": np.maximum(units.share(bm25), self._documents.share(whole)),
             "text_share": units.share((units.idf * written).sum(axis=0)),
             "name_share": (self._name_idf * named).sum(axis=0)[owners] / (self._name_idf.sum() + 1e-9),

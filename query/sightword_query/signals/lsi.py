@@ -9,7 +9,7 @@ from sightword_engine.arrays import Array
 from sightword_query.clauses import Features
 from sightword_query.retrieval.candidates import CENTRED_PRIOR, Candidates, moments, or_zero
 from sightword_query.retrieval.scan import Scan
-from sightword_query.signals.base import Signal, Terms, by_length
+from sightword_query.signals.base import Signal, Terms
 
 
 class Lsi(Signal):
@@ -17,7 +17,7 @@ class Lsi(Signal):
 
     name, vectors, features = "lsi", ("latent",), ("lsi", "lsi_raw")
     together: ClassVar[Terms] = {
-        "text": {"has_picture": ["known*bare*lsi"], "has_text": by_length(*features)},
+        "text": {"has_picture": ["known*bare*lsi"], "has_text": ["long*lsi", "long*lsi_raw"]},
         "image": {"has_picture": ["lsi"], "has_text": ["lsi"]},
     }
     alone: ClassVar[Terms] = {"text": {"has_lsi": features}, "image": {"has_lsi": features}}

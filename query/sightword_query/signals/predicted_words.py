@@ -22,11 +22,9 @@ from sightword_query.signals.base import Signal, Terms
 INFERRED = 2.0  # a learned word's strength, times its reliability, from which a hit is said to rest on it
 LEAST_WEIGHT = 0.1  # alone, a signal gives even a poor word this much
 
-LEARNED = ["learned", "brief*learned", "brief*learned_squared", "brief*tag_share*learned"]
+LEARNED = ["brief*learned_squared", "brief*tag_share*learned", "names*novel", "names*novel_squared"]
 # Where the collection has taught the query's words, the encoder counts for less.
-DISCOUNTS = ["names", "only_names", "only_names*picture", "only_names*picture_raw", "brief*taught_share"]
-DISCOUNTS += ["brief*taught_share*picture_raw", "brief*tag_share", "brief*tag_share*picture"]
-DISCOUNTS += ["brief*tag_share*picture_raw"]
+DISCOUNTS = ["names", "only_names", "brief*tag_share", "brief*tag_share*picture", "brief*taught_share*picture_raw"]
 
 
 class PredictedWords(Signal):
@@ -89,7 +87,7 @@ class Learned(PredictedWords):
     """The kernel regression. A word is `novel` as far as the encoder did not know it."""
 
     name, features, signed = "learned", ("learned", "learned_squared", "novel", "novel_squared"), DISCOUNTS
-    together: ClassVar[Terms] = {"text": {"has_picture": [*LEARNED, "names*novel", "names*novel_squared", *DISCOUNTS]}}
+    together: ClassVar[Terms] = {"text": {"has_picture": [*LEARNED, *DISCOUNTS]}}
     peaks: ClassVar[Terms] = {"text": {"photo_gate": ["brief*learned", "names*novel", "only_names"]}}
 
     @property
