@@ -1,4 +1,7 @@
-"""Fit the gates, the rankers, the calibration and the cut-off of fusion, and write them to weights.json."""
+"""Fit the gates, the rankers, the calibration and the cut-off of fusion, and write them to weights.json.
+
+The present weights choose the likely mistakes and the hits for feedback, so fit twice after a large change.
+"""
 
 import json
 from collections import Counter
@@ -154,5 +157,7 @@ def _top_ten(model: Model, sample: Sample) -> tuple[Array, Array]:
     return odds[top], sample.relevant[top]
 
 
+PARTS = *(update_wrapper(partial(gather, tasks=tasks), tasks) for tasks in TASKS), fit_all
+
 if __name__ == "__main__":
-    Workbench.run(__doc__, *(update_wrapper(partial(gather, tasks=tasks), tasks) for tasks in TASKS), fit_all)
+    Workbench.run(__doc__, *PARTS)
