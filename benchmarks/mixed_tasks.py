@@ -132,6 +132,24 @@ def scenes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield absent("scenes", index, absent_phrases(rng, 60) + _nobodys(_questions(bench)[::2]), 1)
 
 
+def likenesses(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """A photo should find its like before an article that has some word of it. A page finds no photo."""
+    train = [row for row in bench.rows("corel5k/corpus.jsonl") if row["split"] == "train"]
+    photos = [{"id": f"c{row['id']}", "image": row["image"]} for row in train[::6]]
+    tags = {photo["id"]: set(row["tags"]) for photo, row in zip(photos, train[::6], strict=True)}
+    asked = [
+        (row["image"], {id for id, own in tags.items() if len(own.intersection(row["tags"])) >= 2})
+        for row in train[3::24]
+    ]
+    index = bench.index("task", photos + bench.rows("nfcorpus/corpus.jsonl")[::3], pdfs=_pdfs(bench)[:4])
+    yield Task("photos among articles", index, [pair for pair in asked if pair[1]], 1.5, "image")
+    snapshots = _nobodys(_snapshot(bench, path, rng) for path in _pdfs(bench) * 2)
+    for step in (1, 30):
+        yield absent(
+            "photos", bench.index("task", bench.rows("flickr8k-dev/mixed.jsonl")[::step]), snapshots, 0.5, "image"
+        )
+
+
 def _nobodys(queries: Iterable[Asked]) -> list[Asked]:
     return [(text, set()) for text, _ in queries]
 
@@ -186,4 +204,4 @@ def _snapshot(bench: Workbench, path: Path, rng: random.Random) -> Asked:
     return str(target), {f"{path}#{number + 1}"}
 
 
-TASKS = abstracts, books, pages, everyday, scenes
+TASKS = abstracts, books, pages, everyday, scenes, likenesses

@@ -14,7 +14,7 @@ CONTEXT = ["1", "size", "brief"]
 TEXT_GATES = ["articles*article_gate", "brief*articles*in_photos"]
 CAPTIONED = ["short*has_both", "brief*short*has_both"]
 # Every other weight is kept from going below zero.
-SIGNED = {*CONTEXT, "long", "scan", "uncaptioned", "brief*articles*in_photos", *CAPTIONED}
+SIGNED = {*CONTEXT, "long", "scan", "uncaptioned", "articles*in_photos", "brief*articles*in_photos", *CAPTIONED}
 SIGNED |= {term for signal in SIGNALS.values() for term in signal.signed}
 
 
@@ -34,7 +34,11 @@ def structures(kind: str) -> dict[str, Structure]:
     }
     together = Structure(_rankers(kind, [one.together for one in every], gated=True), gates)
     alone = {one.name: Structure(_rankers(kind, [one.alone], gated=False), {}) for one in every if kind in one.alone}
-    return {ALL: together, UNREAD: Structure(*map(_unread, together)), **alone}
+    unread = Structure(*(_without(OF_TEXT_MODEL, terms) for terms in together))
+    found = {ALL: together, UNREAD: unread, **alone}
+    if kind == "image":  # every picture is as brief as any other
+        return {name: Structure(*(_without({"brief"}, terms) for terms in own)) for name, own in found.items()}
+    return found
 
 
 def _gathered(kind: str, declared: Iterable[Terms]) -> dict[str, list[str]]:
@@ -53,7 +57,7 @@ def _rankers(kind: str, declared: Iterable[Terms], *, gated: bool) -> dict[str, 
         terms["has_picture"] + ["pages*page_gate"] * gated,
         terms["has_text"] + TEXT_GATES * gated,
     )
-    text += ["long"] if kind == "text" else ["uncaptioned"]
+    text += ["long"] if kind == "text" else ["uncaptioned", *["articles*in_photos"] * gated]
     page = [
         *terms.get("has_page", ()),
         "scan",
@@ -77,5 +81,5 @@ def _rankers(kind: str, declared: Iterable[Terms], *, gated: bool) -> dict[str, 
     return {name: list(dict.fromkeys([*CONTEXT, *own])) for name, own in rankers.items()}
 
 
-def _unread(terms: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    return {name: [term for term in own if OF_TEXT_MODEL.isdisjoint(factors_of(term))] for name, own in terms.items()}
+def _without(features: set[str], terms: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    return {name: [term for term in own if features.isdisjoint(factors_of(term))] for name, own in terms.items()}
