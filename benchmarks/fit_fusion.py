@@ -50,15 +50,16 @@ def weighted(examples: list[Example]) -> list[Example]:
 
 def fit_model(structure: Structure, examples: list[Example]) -> Model:
     """Each step builds on those before."""
-    whole = [one for one in examples if one.answered and not one.is_filtered]
-    model = Model(gates={gate: _gate(gate, terms, whole) for gate, terms in structure.gates.items()})
+    labelled = [replace(one, peaks=one.judged_peaks) for one in examples if one.answered]
+    model = _gates(structure, labelled)
+    model = _gates(structure, [_credited(one, model) for one in labelled])
     samples = [_gated(one, model) for one in examples]
     model = replace(model, rankers=fit(structure.rankers, samples, PENALTY))
     if "feedback" in features_in(structure.rankers):
         articles = [one.sample for one in examples if one.task in mixed_tasks.WEIGHTS]
         model = replace(model, first_pass=fit({"has_text": [*CONTEXT, *FIRST_PASS]}, articles, PENALTY))
     model = replace(model, calibration=_calibration(model, samples))
-    return replace(model, cutoff=_cutoff(model, whole), tail=_tail(model, samples)) if model.gates else model
+    return replace(model, cutoff=_cutoff(model, labelled), tail=_tail(model, samples)) if model.gates else model
 
 
 def describe(model: Model, examples: list[Example]) -> None:
@@ -80,6 +81,17 @@ def describe(model: Model, examples: list[Example]) -> None:
         )
         detail = f"matched {matched:.2f}; answers in the top ten {np.mean([right.sum() for *_, right in tops]):.2f}"
         report(f"{own[0].kind} queries, {task}", float(np.mean(gains or 0)), f"{detail}, predicted {predicted:.2f}")
+
+
+def _gates(structure: Structure, examples: list[Example]) -> Model:
+    return Model(gates={gate: _gate(gate, terms, examples) for gate, terms in structure.gates.items()})
+
+
+def _credited(example: Example, model: Model) -> Example:
+    """An answer is credited to its likeliest gate: a photo need not show all that its caption says."""
+    chances, known = model.chances(example.peaks), example.answered
+    best = max((gate for gate in chances if known.get(gate)), key=chances.__getitem__, default=None)
+    return replace(example, answered={gate: is_open for gate, is_open in known.items() if gate == best or not is_open})
 
 
 def _gate(gate: str, terms: Sequence[str], examples: list[Example]) -> dict[str, float]:

@@ -30,9 +30,9 @@ class Example:
     task: str
     kind: str
     sample: Sample
-    peaks: dict[str, dict[str, float]]
+    peaks: dict[str, dict[str, float]]  # among all units, as the rankers have them
+    judged_peaks: dict[str, dict[str, float]]  # among those that are judged, as the cut-off has them
     answered: dict[str, bool]  # for each gate, whether its units hold an answer, where that is known
-    is_filtered: bool
 
 
 def gather(bench: Workbench, tasks: Callable[[Workbench, random.Random], Iterator[Task]]) -> None:
@@ -86,9 +86,9 @@ def _examples(task: Task, bench: Workbench) -> Iterator[Example]:
         answered = {gate: True for gate, applies in GATES.items() if (relevant & features[applies]).any()}
         answered |= dict.fromkeys(task.closed, False)
         promise = _promise(features, context.model(prepared.analysed.clauses[0], None), judged)
-        judged = judged & _best_units(promise, targets, relevant, units.kinds)
-        sample = replace(Sample.drawn(_compact(features), relevant, judged, promise, rng), weight=task.weight)
-        yield Example(task.name, task.kind, sample, peaks(gates, features), answered, task.bare_only or task.within)
+        kept = judged & _best_units(promise, targets, relevant, units.kinds)
+        sample = replace(Sample.drawn(_compact(features), relevant, kept, promise, rng), weight=task.weight)
+        yield Example(task.name, task.kind, sample, peaks(gates, features), peaks(gates, features, judged), answered)
 
 
 @dataclass(frozen=True)

@@ -170,7 +170,7 @@ def tiny(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ]
         ids, index = {row["id"] for row in rows}, bench.index("task", rows)
         yield Task("tiny", index, [query for query in queries if query[1] <= ids] + rng.sample(queries, size // 2 + 1))
-        yield absent("tiny", index, absent_phrases(rng, 6), 0.5)
+        yield absent("tiny", index, absent_phrases(rng, 10), 2.5)
         yield Task("tiny, a word or two", index, word_queries_of(bench, ids, random.Random(size), 12), 1)
         texts = [{"id": row["id"], "text": row["text"]} for row in chosen]
         yield Task("tiny", bench.index("task", texts), [(row["image"], {row["id"]}) for row in chosen], 0.5, "image")
@@ -304,6 +304,7 @@ def taught(bench: Workbench, rng: random.Random) -> Iterator[Task]:
                 combined.append((f"{name} {other}", {row["id"] for row in members if other in row["tags"]}))
         index = bench.index("task", ({"id": row["id"], "image": row["image"], "tags": tags[row["id"]]} for row in rows))
         yield Task("taught name", index, alone, 0.4)
+        yield Task("taught name, bare", index, alone, 0.2, bare_only=True)
         yield Task("taught name and word", index, combined, 0.4)
 
 

@@ -26,7 +26,7 @@ from sightword.evaluation import read_qrels
 from sightword_engine.text.analysis import STOP_WORDS, words
 
 # A query with many answers pulls less on the weights than one with a single answer, so such sets weigh more.
-WEIGHTS = {"cranfield": 9, "scifact": 2, "nfcorpus": 12}
+WEIGHTS = {"cranfield": 9, "scifact": 2, "nfcorpus": 16}
 OTHER_SUBJECT = {"cranfield": "scifact", "scifact": "cranfield", "nfcorpus": "cranfield"}
 
 
@@ -73,7 +73,7 @@ def pages(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("pages", index, questions, 1.5)
     yield Task("topics of pages", index, _topics(index, rng), 0.5)
     yield Task("pages within their file", index, questions, 1.5, within=True)
-    yield absent("pages", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 60), 0.7)
+    yield absent("pages", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 110), 2.5)
     yield Task("pages", index, [_snapshot(bench, path, rng) for path in _pdfs(bench) * 4], 0.3, "image")
     yield absent("pages", index, [(row["image"], set()) for row in _objects(bench)[:100]], 0.5, "image")
 
@@ -94,7 +94,7 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     ):
         index = bench.index("task", photos + rows, pdfs=pdfs)
         yield Task(f"objects, {name}", index, names, 3 if pdfs else 1.5, closed=NO_TEXT)
-        yield Task(f"objects' captions, {name}", index, captions, 0.7, closed=NO_TEXT)
+        yield Task(f"objects' captions, {name}", index, captions, 1.5, closed=NO_TEXT)
         yield absent("objects", index, missing, 1.5)
     yield Task("nfcorpus among photos", index, health, 1)
     yield Task("pages among photos", index, _questions(bench), 1.5, closed=NO_PICTURE)

@@ -68,7 +68,7 @@ def suited_to(written: Sequence[Record]) -> TextModelChoice:
     """The English model is quicker and reads English better, so the other is only for a collection that needs it."""
     languages, short = list[str](), list[str]()
     for record in written:
-        if len(record.text) >= WORTH_IDENTIFYING:
+        if len(record.text) >= WORTH_IDENTIFYING or record.language != ENGLISH:
             languages.append(record.language)
         elif sum(map(len, short := [*short, record.text])) >= WORTH_IDENTIFYING:
             languages, short = languages + [language_of("\n".join(short))] * len(short), []
