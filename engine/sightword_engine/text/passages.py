@@ -29,17 +29,23 @@ def captions(text: str) -> list[str]:
 
 def passage_spans(text: str, start: int, end: int) -> list[Span]:
     """Passages of about one length. Together they hold all of `text[start:end]` but the space between them."""
-    per_byte = (end - start) / max(len(text[start:end].encode(errors="replace")), 1)
-    cuts = [start]
-    while (left := end - cuts[-1]) > LONGEST_PASSAGE * per_byte:
-        length = left / max(2, round(left / (USUAL_PASSAGE * per_byte)))
-        cuts.append(_boundary_near(text, cuts[-1] + round(length), int(LEEWAY * length)))
+    cuts, left = [start], len(_bytes(text[start:end]))
+    while left > LONGEST_PASSAGE:
+        length, last = left / max(2, round(left / USUAL_PASSAGE)), cuts[-1]
+        ahead, leeway = _bytes(text[last : last + LONGEST_PASSAGE])[:LONGEST_PASSAGE], int(LEEWAY * length)
+        window = (last + len(ahead[: round(length) + by].decode(errors="ignore")) for by in (-leeway, 0, leeway))
+        cuts.append(_boundary_near(text, *window))
+        left -= len(_bytes(text[last : cuts[-1]]))
     spans = (_stripped(text, first, last) for first, last in zip(cuts, [*cuts[1:], end], strict=True))
     return [(first, last) for first, last in spans if first < last]
 
 
-def _boundary_near(text: str, ideal: int, leeway: int) -> int:
-    each = ([match.end() for match in one.finditer(text, ideal - leeway, ideal + leeway)] for one in BOUNDARIES)
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _boundary_near(text: str, earliest: int, ideal: int, latest: int) -> int:
+    each = ([match.end() for match in one.finditer(text, earliest, latest)] for one in BOUNDARIES)
     return min(next(filter(None, each), [ideal]), key=lambda at: abs(at - ideal))
 
 
