@@ -18,14 +18,14 @@ def test_a_tenth_of_the_cells_holds_the_true_neighbours(every, monkeypatch):
     topics = rng.normal(size=(60, WIDTH))
     drawn = unit(topics[rng.integers(len(topics), size=SIZE + 50)] + rng.normal(0, 0.6, (SIZE + 50, WIDTH)))
     stored, queries = np.split(drawn.astype("f4"), [SIZE])
-    indexed = Vectors.of(stored, np.ones(SIZE, int)).indexed()
+    indexed = Vectors.of(stored, np.ones(SIZE, int)).indexed(np.arange(SIZE))
     allowed = np.arange(SIZE) % every == 0
     bitmap = np.packbits(allowed, bitorder="little") if every > 1 else None
     assert indexed.searchable.nlist == CELLS
 
     recalls = []
     for query in queries:
-        found = indexed.nearest(query, 50, READ_CELLS * SIZE / CELLS, bitmap)
+        found = nearest.search(indexed.searchable, query, 50, READ_CELLS * SIZE / CELLS, bitmap)
         assert len(found) <= 50 and allowed[found].all()
         recalls.append(np.isin(np.argsort(np.where(allowed, stored @ query, -1))[-10:], found).mean())
     assert np.mean(recalls) > 0.9
