@@ -90,7 +90,7 @@ def test_a_fact_deep_in_a_long_text_is_found_by_a_paraphrase(library):
     hit = library.search("how much did the beekeeper harvest")[0]
     assert (hit.id, FACT in hit.passage) == ("council", True)
     assert hit.document.text[hit.start : hit.end] == hit.passage
-    assert hit.start > 2000
+    assert hit.start > LONGEST_PASSAGE
 
 
 def test_length_alone_earns_nothing(index):

@@ -157,7 +157,8 @@ def test_every_listed_sense_can_be_asked_for(sample):
     for phrase in ("bird of prey", "hot air balloon", "baseball bats"):
         name = sample.disambiguate(phrase)[0].name
         assert sample.search(phrase, sense=name).choices[0].sense.name == name
-    assert sample.search("bat", sense="baseball_bat.n.01")[0].id in BASEBALL
+    hits = sample.search("bat", sense="baseball_bat.n.01")
+    assert set(ids(hits[:3])) == {hit.id for hit in hits if hit.sense} == BASEBALL
     assert sample.search("baseball bat").choices[0].sense.name == "bat.n.05"
 
 

@@ -62,7 +62,7 @@ def interpret(query: Analysed, asked_for: str | None, readers: SenseReader) -> I
     (*others, clause), content = query.clauses, _content(query.text)
     readers = readers.given(query.pictures)
     if asked_for:
-        picks = [_asked_for(readers, query.text, asked_for)]
+        picks = _with_head(readers, query.text, _asked_for(readers, query.text, asked_for))
     elif query.pictures or len(content) > 1:
         context, vector = query.text if len(content) > 1 else "", clause.passage.direction if clause.passage else None
         each = (_pick(reader, query.pictures, context, vector) for reader in _ambiguous_words(readers, clause, content))
@@ -120,6 +120,15 @@ def _asked_for(readers: SenseReader, text: str, name: str) -> Pick:
                 return Pick(reader, number, groups == groups[number], Choice(phrase, sense, "it was asked for"))
     word = shlex.quote(text) if len(parts) == 1 else "WORD"
     raise SightwordError(f"No word of the query has the sense '{name}'. List a word's senses: sightword senses {word}")
+
+
+def _with_head(readers: SenseReader, text: str, pick: Pick) -> list[Pick]:
+    """A compound rules nothing out by itself. Where only its last word was typed, it is that word's context."""
+    *modifiers, head = words(compound := pick.choice.word)
+    if set(modifiers) <= set(words(text)) or not readers.wordnet_names(head):
+        return [pick]
+    of_head = _pick(readers.of(head), (), compound, readers.context_vector(compound))
+    return [pick, of_head] if of_head else [pick]
 
 
 def _content(text: str) -> list[str]:
