@@ -5,7 +5,7 @@ The present weights choose the likely mistakes and the hits for feedback, so fit
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial, update_wrapper
 
@@ -169,7 +169,10 @@ def _top_ten(model: Model, sample: Sample) -> tuple[Array, Array]:
     return odds[top], sample.relevant[top]
 
 
-PARTS = *(update_wrapper(partial(gather, tasks=tasks), tasks) for tasks in TASKS), fit_all
+PARTS: list[Callable[[Workbench], None]] = [
+    *(update_wrapper(partial(gather, tasks=one), one) for one in TASKS),
+    fit_all,
+]
 
 if __name__ == "__main__":
     Workbench.run(__doc__, *PARTS)

@@ -114,7 +114,7 @@ def unanswered(bench: Workbench, rng: random.Random, name: str, count: int) -> l
 
 def flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     queries, captioned = caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
-    for name, weight in (("photos", 1), ("captioned", 5), ("mixed", 6), ("texts", 0.5)):
+    for name, weight in (("photos", 1), ("captioned", 8), ("mixed", 8), ("texts", 0.5)):
         index = bench.index("task", bench.rows(f"flickr8k-dev/{name}.jsonl"))
         yield Task(name, index, queries[::2], weight)
         yield absent("flickr", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 30), 0.5)
@@ -276,7 +276,13 @@ def corel(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         for tags in [set(query["tags"])]
     ]
     yield Task("mixed corel", index, alike, 1, "image")
-    yield Task("tiny corel", bench.index("task", rows[::50]), alike, 0.5, "image")
+    yield absent("tags", index, absent_phrases(rng, 40), 0.3)
+    for start in range(6):
+        index = bench.index("task", few := rows[start::50])
+        shown = [pair for pair in word_queries(train[start:2000:50]) if pair[1]]
+        yield Task("tiny corel", index, rng.sample(shown, len(few) // 2), 0.5)
+        yield absent("few tags", index, absent_phrases(rng, 25), 2)
+    yield Task("tiny corel", index, alike, 0.5, "image")
 
     index = bench.index("task", keeping(train[:900], "image") + keeping(train[900:], "image", "tags"))
     yield Task("tagged corel", index, word_queries(train[:900]), 3, bare_only=True)

@@ -23,7 +23,8 @@ from fusion_tasks import (
 )
 from sightword import Index
 from sightword.evaluation import read_qrels
-from sightword_engine.text.analysis import STOP_WORDS, words
+from sightword_engine import wordnet
+from sightword_engine.text.analysis import STOP_WORDS, content_terms, stem, words
 
 # A query with many answers pulls less on the weights than one with a single answer, so such sets weigh more.
 WEIGHTS = {"cranfield": 9, "scifact": 2, "nfcorpus": 16}
@@ -93,11 +94,12 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ("mixed", texts, _pdfs(bench)),
     ):
         index = bench.index("task", photos + rows, pdfs=pdfs)
-        yield Task(f"objects, {name}", index, names, 3 if pdfs else 1.5, closed=NO_TEXT)
+        yield Task(f"objects, {name}", index, names, 12 if name == "mixed" else 3, closed=NO_TEXT)
         yield Task(f"objects' captions, {name}", index, captions, 1.5, closed=NO_TEXT)
         yield absent("objects", index, missing, 1.5)
-    yield Task("nfcorpus among photos", index, health, 1)
-    yield Task("pages among photos", index, _questions(bench), 1.5, closed=NO_PICTURE)
+    yield Task("nfcorpus among photos", index, health, 4)
+    yield Task("mentions", index, _mentions(texts, rng), 2)
+    yield Task("pages among photos", index, _questions(bench), 2, closed=NO_PICTURE)
     yield Task("topics among photos", index, _topics(index, rng), 0.7, closed=NO_PICTURE)
 
 
@@ -128,7 +130,7 @@ def scenes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         1,
         closed=["article_gate"],
     )
-    yield Task("rare names", index, named, 0.7, closed=NO_PICTURE)
+    yield Task("rare names", index, named, 2, closed=NO_PICTURE)
     yield absent("scenes", index, absent_phrases(rng, 60) + _nobodys(_questions(bench)[::2]), 1)
 
 
@@ -175,6 +177,19 @@ def _questions(bench: Workbench) -> list[Asked]:
     return [
         (row["text"], {f"{bench.data / 'pages/pdfs' / row['file']}#{page}" for page in row["pages"]}) for row in rows
     ]
+
+
+def _mentions(rows: list[Row], rng: random.Random) -> list[Asked]:
+    """Ordinary words that a few texts have, whatever those are about."""
+    holders: dict[str, set[str]] = {}
+    for row in rows:
+        for term in content_terms(row["text"]):
+            holders.setdefault(term, set()).add(row["id"])
+    said, lexicon = sorted({word for row in rows[::10] for word in words(row["text"])}), wordnet.compiled()
+    rare = [
+        word for word in said if 0 < len(holders.get(stem(word), ())) <= 3 and lexicon and lexicon.is_ordinary(word)
+    ]
+    return [(word, holders[stem(word)]) for word in rng.sample(rare, 100)]
 
 
 def _topics(index: Index, rng: random.Random) -> list[Asked]:

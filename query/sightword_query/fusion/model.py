@@ -2,8 +2,8 @@
 
 Each ranker is a logistic regression that speaks for the units it applies to: pictures, passages, both together, and
 pages. A unit's odds are the sum of its rankers', so a photo with a caption about something else is still found by
-either part. A gate is a logistic regression over a query's highest scores: the chance that the photos, the pages,
-the short texts or the long ones hold an answer at all. The rankers weigh it, and the cut-off rests on it.
+either part. A gate is a logistic regression over a query's highest scores: the chance that a group of units, such as
+the photos or the long texts, holds an answer at all. The rankers weigh it, and the cut-off rests on it.
 """
 
 import math

@@ -10,12 +10,23 @@ from sightword_query.signals.base import Terms
 ALL, UNREAD = "all", "unread"  # every signal: with a text model, and without one
 OF_TEXT_MODEL = {"passage", "passage_raw", "feedback"}
 CONTEXT = ["1", "size", "brief"]
-# A word that the photos show counts for less in an article, which may merely mention it.
-TEXT_GATES = ["articles*article_gate", "brief*articles*in_photos"]
 CAPTIONED = ["short*has_both", "brief*short*has_both"]
+# What the rankers weigh of the gates. A word that the photos show counts for less in an article, which may merely
+# mention it.
+GATED: Terms = {
+    "text": {
+        "has_picture": ["photos*photo_gate", "pages*page_gate"],
+        "has_text": ["long*article_gate", "brief*long*in_photos", "brief*long*few_photos"],
+        "has_page": ["page_gate", "brief*page_gate", "brief*in_photos"],
+    },
+    "image": {"has_text": ["uncaptioned*article_gate", "uncaptioned*in_photos"], "has_page": ["page_gate"]},
+}
+LENGTH = {"text": ["long", "brief*long"], "image": ["uncaptioned"]}
 # Every other weight is kept from going below zero.
-SIGNED = {*CONTEXT, "long", "scan", "uncaptioned", "articles*in_photos", "brief*articles*in_photos", *CAPTIONED}
+SIGNED = {*CONTEXT, *CAPTIONED, *LENGTH["text"], *LENGTH["image"], "scan"}
+SIGNED |= {term for ranker in GATED.values() for own in ranker.values() for term in own if "in_photos" in term}
 SIGNED |= {term for signal in SIGNALS.values() for term in signal.signed}
+NOT_FOR_CAPTIONS, NOT_FOR_PAGES = {"bare", "long", "uncaptioned"}, {"short", "caption", "name_share", "all_names"}
 
 
 class Structure(NamedTuple):
@@ -53,32 +64,14 @@ def _rankers(kind: str, declared: Iterable[Terms], *, gated: bool) -> dict[str, 
     terms = _gathered(kind, declared)
     if "has_text" not in terms:
         return {ranker: [*CONTEXT, *own] for ranker, own in terms.items()}
-    picture, text = (
-        terms["has_picture"] + ["pages*page_gate"] * gated,
-        terms["has_text"] + TEXT_GATES * gated,
-    )
-    text += ["long"] if kind == "text" else ["uncaptioned", *["articles*in_photos"] * gated]
-    page = [
-        *terms.get("has_page", ()),
-        "scan",
-        *(
-            term
-            for term in text
-            if kind == "text"
-            and {"short", "caption", "in_photos", "name_share", "all_names"}.isdisjoint(factors_of(term))
-        ),
-    ]
+    picture, text, gates = terms["has_picture"], terms["has_text"] + LENGTH[kind], GATED[kind] if gated else {}
     rankers = {
         "has_picture": ["unit_share", *CAPTIONED, *picture],
         "has_text": ["unit_share", *CAPTIONED, *text],
-        "has_both": [
-            term
-            for term in (*picture, *text)
-            if {"bare", "long", "uncaptioned", "articles", "pages"}.isdisjoint(factors_of(term))
-        ],
-        "has_page": ["unit_share", *page, *["page_gate"] * gated],
+        **_without(NOT_FOR_CAPTIONS, {"has_both": picture + text}),
+        **_without(NOT_FOR_PAGES, {"has_page": ["unit_share", "scan", *terms["has_page"], *text * (kind == "text")]}),
     }
-    return {name: list(dict.fromkeys([*CONTEXT, *own])) for name, own in rankers.items()}
+    return {name: list(dict.fromkeys([*CONTEXT, *own, *gates.get(name, ())])) for name, own in rankers.items()}
 
 
 def _without(features: set[str], terms: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:

@@ -33,7 +33,7 @@ def text_clause(text: str, encoders: QueryEncoders, models: Models, languages: S
     )
     rest = without(text, names)
     only_names = bool(names) and not word_count(rest, skipped)
-    vector, passage = None if only_names else encoders.text(rest), encoders.passage(text)
+    vector, passage = (None, None) if only_names else (encoders.text(rest), encoders.passage(rest))
     latent = _folded(words, languages, models.lsi) if models.lsi else None
     vectors = _plain(vector), _whitened("text", vector, passage, models), _plain(latent)
     length = max(1, word_count(without(text, tags), skipped) + len(tags))

@@ -76,6 +76,7 @@ class Lexical(Signal):
     peaks: ClassVar[Terms] = {
         "text": {
             "photo_gate": NAME_PEAKS,
+            "text_gate": ["all_words"],  # a text that has every word is an answer, whatever it is about
             "page_gate": ["wordy*bm25_share"],
             "caption_gate": [*WORD_PEAKS, *NAME_PEAKS],
             "article_gate": [*WORD_PEAKS, *NAME_PEAKS],
