@@ -68,6 +68,16 @@ def books(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("books", bench.index("task", documents), [pair for pair in asked if pair[1] & ids], 1.5)
 
 
+def notes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """Short texts beside long ones, with no picture."""
+    short, long = bench.rows("flickr8k-dev/texts.jsonl")[:300], bench.rows("nfcorpus/corpus.jsonl")[::4]
+    index, ids, long_ids = bench.index("task", short + long), {row["id"] for row in short}, {row["id"] for row in long}
+    yield Task("notes among articles", index, word_queries_of(bench, ids, rng, 200), 2)
+    yield Task("notes among articles", index, [pair for pair in caption_queries(bench)[::3] if pair[1] <= ids], 2)
+    asked = [(text, answers & long_ids) for text, answers in judged_queries(bench, "nfcorpus")]
+    yield Task("articles among notes", index, [pair for pair in asked if pair[1]], 2)
+
+
 def pages(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Questions, and pictures that show most of a page."""
     index, questions = bench.index("task", [], pdfs=_pdfs(bench)), _questions(bench)
@@ -219,4 +229,4 @@ def _snapshot(bench: Workbench, path: Path, rng: random.Random) -> Asked:
     return str(target), {f"{path}#{number + 1}"}
 
 
-TASKS = abstracts, books, pages, everyday, scenes, likenesses
+TASKS = abstracts, books, notes, pages, everyday, scenes, likenesses
