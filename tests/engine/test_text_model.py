@@ -12,6 +12,7 @@ from sightword import Document, Index
 from sightword_engine.encoders.sentence import ENGLISH, TextModel, TextModelChoice
 from sightword_engine.encoders.sentence.checkpoint import Checkpoint
 from sightword_engine.encoders.sentence.prepare import prepare
+from sightword_engine.encoders.siglip.prepare import CALIBRATION_TEXTS
 from sightword_engine.errors import SightwordError
 from sightword_engine.system.reporting import Reporter
 
@@ -141,3 +142,9 @@ def test_another_model_reads_the_texts_again_and_no_picture(index, tiny, encoded
     Index(index.path, text_model=tiny).learn(if_needed=True)
     index.add(Document("more", text="ca"))
     assert (index.status().text_model, index.search("regatta")[0].id, encoded) == (str(tiny), "boat", [])
+
+
+def test_a_model_that_puts_all_texts_close_together_is_centred(tiny):
+    model = load(tiny)
+    vectors = np.stack([model.query(text) for text in CALIBRATION_TEXTS])
+    assert (vectors @ vectors.T).mean() < 0.2

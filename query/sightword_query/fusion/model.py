@@ -29,7 +29,7 @@ class Model:
     first_pass: Rankers = field(default_factory=dict)  # that chooses the hits for feedback
     # The rankers are fitted mainly to rank, and are too sure. Beta calibration makes probabilities of their log-odds.
     calibration: Mapping[str, float] = field(default_factory=lambda: {"low": 1, "high": 1})
-    cutoff: float = 0  # the chance, by the likelier gate, from which a query counts as answered
+    cutoff: float = 0  # the chance, by the likeliest gate, from which a query counts as answered
     tail: float = 0  # of the best hit's score, which every other needs
 
     def chances(self, peaks: Mapping[str, Mapping[str, float]]) -> dict[str, float]:

@@ -42,11 +42,7 @@ class Embedding(Signal):
     A picture meets articles through the words that it suggests.
     """
 
-    name, vectors, signed = (
-        "embedding",
-        ("pictures", "pages", "captions", "passages"),
-        BRIEF,
-    )
+    name, vectors, signed = "embedding", ("pictures", "pages", "captions", "passages"), BRIEF
     features = (*PICTURE, *PASSAGE, *PAGE, "caption", "caption_raw", "copy", "feedback")
     together: ClassVar[Terms] = {
         "text": FOR_TEXT | {"has_text": [*FOR_TEXT["has_text"], "long*feedback"]},
@@ -73,14 +69,11 @@ class Embedding(Signal):
         for vectors, prior in PRIOR[self.clause.kind].items():
             name, query, plain = vectors.removesuffix("s"), _query(self.clause, vectors), _plain(self.clause, vectors)
             cosines, background = candidates.measured(vectors, query)
-            mean, spread = moments(
-                background, candidates.background.weights, *(prior if query is plain else CENTRED_PRIOR)
-            )
+            expected = prior if query is plain else CENTRED_PRIOR
+            mean, spread = moments(background, candidates.background.weights, *expected)
             raw = cosines if query is plain else candidates.cosines(vectors, plain)
-            features[name], features[f"{name}_raw"] = (
-                or_zero(cosines - mean) / spread,
-                or_zero(raw - prior[0]) / prior[1],
-            )
+            features[name] = or_zero(cosines - mean) / spread
+            features[f"{name}_raw"] = or_zero(raw - prior[0]) / prior[1]
             if f"{name}_hubness" in static:
                 features[f"{name}_rarity"] = static[f"{name}_hubness"] / -spread
             if vectors == "pictures":

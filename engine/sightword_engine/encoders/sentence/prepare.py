@@ -10,12 +10,15 @@ from safetensors import safe_open
 from sightword_engine.encoders.preparing import calibrate, save_embeddings, save_graph
 from sightword_engine.encoders.sentence.bert import Bert
 from sightword_engine.encoders.sentence.checkpoint import Checkpoint
-from sightword_engine.encoders.sentence.runtime import GRAPH, SETTINGS, TextModel
+from sightword_engine.encoders.sentence.runtime import CENTRE, GRAPH, SETTINGS, TextModel
 from sightword_engine.encoders.sentence.tokenizer import TOKENIZER, save_tokenizer
 from sightword_engine.encoders.siglip.checkpoint import WEIGHTS
 from sightword_engine.encoders.siglip.graph import Graph
 from sightword_engine.encoders.siglip.prepare import CALIBRATION_TEXTS
 from sightword_engine.errors import SightwordError
+
+# Fusion expects unrelated texts to have a cosine near zero. A model under which they have more than this is centred.
+UNRELATED = 0.4
 
 
 def prepare(checkpoint: Checkpoint, target: Path, *, quantised: bool = True) -> None:
@@ -45,3 +48,6 @@ def _write(checkpoint: Checkpoint, target: Path, quantised: bool) -> None:
     activations, _ = calibrate(build, map(TextModel(target, threads=1).feed, CALIBRATION_TEXTS), target)
     graph = Graph(activations if quantised else None)
     save_graph(graph.model(build(graph)), target / GRAPH)
+    centre = np.mean(list(map(TextModel(target, threads=1).vector, CALIBRATION_TEXTS)), axis=0)
+    if centre @ centre > UNRELATED:
+        np.save(target / CENTRE, centre)

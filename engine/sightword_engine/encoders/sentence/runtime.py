@@ -5,13 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sightword_engine.arrays import Array, unit
 from sightword_engine.encoders.prepared import open_session, token_embeddings
 from sightword_engine.encoders.sentence.tokenizer import Tokenizer
 from sightword_engine.encoders.sharing import shared
 from sightword_engine.errors import SightwordError
 
-GRAPH, SETTINGS = "text.onnx", "settings.json"
+GRAPH, SETTINGS, CENTRE = "text.onnx", "settings.json", "centre.npy"
 MAX_TOKENS = 256
 
 
@@ -34,15 +36,16 @@ class TextModel:
     def __init__(self, folder: Path, threads: int) -> None:
         self._folder, self._threads = folder, threads
         self.settings: Settings = self._read(lambda: Settings(**json.loads((folder / SETTINGS).read_bytes())))
+        self._centre = self._read(lambda: np.load(folder / CENTRE) if (folder / CENTRE).exists() else 0)
         self._shared_tokenizer, self._shared_session = shared((folder, Tokenizer)), shared((folder, GRAPH, threads))
 
     def passage(self, text: str) -> Array:
         """The unit vector of a passage's beginning."""
-        return self._vector(self.settings.passage_prefix + text)
+        return self.vector(self.settings.passage_prefix + text)
 
     def query(self, text: str) -> Array:
         """The unit vector of a query. Its product with a passage's vector says how well they match."""
-        return self._vector(self.settings.query_prefix + text)
+        return self.vector(self.settings.query_prefix + text)
 
     def load_now(self) -> None:
         """Now, and not with the first text."""
@@ -58,8 +61,9 @@ class TextModel:
         tokens = self.token_ids(text)
         return {"embeddings": self._read(lambda: token_embeddings(self._folder, tokens, self.settings.width))}
 
-    def _vector(self, text: str) -> Array:
-        return unit(self._session().run(None, self.feed(text))[0].ravel())
+    def vector(self, text: str) -> Array:
+        """Of a text as it stands, with no prefix."""
+        return unit(unit(self._session().run(None, self.feed(text))[0].ravel()) - self._centre)
 
     def _tokenizer(self) -> Tokenizer:
         tokenizer: Tokenizer = self._shared_tokenizer.get(lambda: self._read(lambda: Tokenizer(self._folder)))
