@@ -24,8 +24,8 @@ from sightword_query.fusion.weights import WEIGHTS_FILE
 from sightword_query.signals.feedback import FIRST_PASS
 
 TASKS = (*fusion_tasks.TASKS, *mixed_tasks.TASKS)
-PENALTY, GATE_PENALTY = 1.5e-4, 2e-4
-MISS_COST = 2  # of saying that nothing matches when something does, beside the opposite mistake
+PENALTY, GATE_PENALTY = 1.5e-4, 5e-4
+MISS_COST = 3  # of saying that nothing matches when something does, beside the opposite mistake
 RECALL_WEIGHT = 16  # the square of the F-measure's beta: hiding a right hit is worse than showing a wrong one
 CALIBRATION = (*CONTEXT, "low", "high")
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
@@ -35,22 +35,26 @@ def fit_all(bench: Workbench) -> None:
     """Fit the model of all signals together, and of each alone."""
     weights = {}
     for kind in ("text", "image"):
-        examples = weighted([one for tasks in TASKS for one in gathered(bench, tasks.__name__) if one.kind == kind])
+        examples = [one for tasks in TASKS for one in gathered(bench, tasks.__name__) if one.kind == kind]
         models = {name: fit_model(structure, examples) for name, structure in structures(kind).items()}
         describe(models[ALL], examples)
         weights[kind] = {name: asdict(model) for name, model in models.items()}
     WEIGHTS_FILE.write_text(json.dumps(weights, indent=1) + "\n")
 
 
-def weighted(examples: list[Example]) -> list[Example]:
+def weighted(examples: list[Example], power: float = 1) -> list[Example]:
     """The queries of one task share its weight."""
     counts = Counter(one.task for one in examples)
-    return [replace(one, sample=replace(one.sample, weight=one.sample.weight / counts[one.task])) for one in examples]
+    return [
+        replace(one, sample=replace(one.sample, weight=one.sample.weight**power / counts[one.task])) for one in examples
+    ]
 
 
 def fit_model(structure: Structure, examples: list[Example]) -> Model:
     """Each step builds on those before."""
-    labelled = [replace(one, peaks=one.judged_peaks) for one in examples if one.answered]
+    # A task that weighs much for its ranking is no commoner for that, so the gates take the root of its weight.
+    labelled = weighted([replace(one, peaks=one.judged_peaks) for one in examples if one.answered], power=0.5)
+    examples = weighted(examples)
     model = _gates(structure, labelled)
     model = _gates(structure, [_credited(one, model) for one in labelled])
     samples = [_gated(one, model) for one in examples]
@@ -98,7 +102,6 @@ def _gate(gate: str, terms: Sequence[str], examples: list[Example]) -> dict[str,
     seen = [one for one in examples if gate in one.peaks and gate in one.answered]
     design = np.array([[one.peaks[gate][term] for term in terms] for one in seen])
     labels, shares = np.array([one.answered[gate] for one in seen]), np.array([one.sample.weight for one in seen])
-    shares /= np.where(labels, shares @ labels, shares @ ~labels)  # so that the gates are on one scale
     return _logistic(terms, design, labels, shares, penalty=GATE_PENALTY)
 
 
@@ -156,7 +159,7 @@ def _chance(model: Model, example: Example) -> float:
 
 
 def _gated(example: Example, model: Model) -> Sample:
-    sample, gates = example.sample, model.gate_features(example.peaks if model.gates else {})
+    sample, gates = example.sample, model.gate_features(example.peaks)
     return replace(
         sample, features=sample.features | {name: np.full(len(sample.relevant), one) for name, one in gates.items()}
     )

@@ -36,7 +36,7 @@ ABSENT = """
     gorilla, origami crane, roulette wheel, peacock, catapult, bonsai, pocket watch, wedding ring, badger,
     jellyfish, sundial, otter, pirate ship, matryoshka, dartboard, hippopotamus
 """
-NO_PICTURE, NO_TEXT = ["photo_gate", "caption_gate"], ["page_gate", "caption_gate", "article_gate"]
+NO_PICTURE, NO_TEXT = ["photo_gate"], ["page_gate", "caption_gate", "article_gate"]
 FRAMES = ["{}", "{}", "a {}", "a blue {}", "a big {}", "an old {}", "a white {}", "a little {}", "a {} at night"]
 PLACES = [
     "Oslo",

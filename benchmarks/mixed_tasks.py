@@ -132,14 +132,8 @@ def scenes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         1,
         closed=NO_PICTURE,
     )
-    yield Task("photos among abstracts", index, caption_queries(bench)[::7], 1, closed=["article_gate"])
-    yield Task(
-        "words among abstracts",
-        index,
-        word_queries_of(bench, {row["id"] for row in photos}, rng, 200),
-        1,
-        closed=["article_gate"],
-    )
+    yield Task("photos among abstracts", index, caption_queries(bench)[::7], 1)
+    yield Task("words among abstracts", index, word_queries_of(bench, {row["id"] for row in photos}, rng, 200), 1)
     yield Task("rare names", index, named, 2, closed=NO_PICTURE)
     yield absent("scenes", index, absent_phrases(rng, 60) + _nobodys(_questions(bench)[::2]), 1)
 

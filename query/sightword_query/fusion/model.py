@@ -34,7 +34,8 @@ class Model:
 
     def chances(self, peaks: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
         """By each gate that has `peaks`."""
-        each = {gate: sum(weight * peaks[gate][term] for term, weight in self.gates[gate].items()) for gate in peaks}
+        gates = ((gate, weights) for gate, weights in self.gates.items() if gate in peaks)
+        each = {gate: sum(weight * peaks[gate][term] for term, weight in weights.items()) for gate, weights in gates}
         return {gate: float(sigmoid(np.array(log_odds))) for gate, log_odds in each.items()}
 
     def gate_features(self, peaks: Mapping[str, Mapping[str, float]]) -> Features:

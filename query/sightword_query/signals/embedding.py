@@ -52,9 +52,9 @@ class Embedding(Signal):
     peaks: ClassVar[Terms] = {
         "text": {
             "photo_gate": PICTURE,
-            "page_gate": ["page_raw", "brief*page_raw", "brief*picture_raw", "passage_raw"],
-            "caption_gate": ["passage_raw"],
-            "article_gate": ["passage_raw"],
+            "page_gate": ["page_raw", "brief*page_raw", "passage_raw"],
+            "caption_gate": ["passage_raw", "wordy*passage_raw"],
+            "article_gate": ["passage_raw", "wordy*passage_raw"],
         },
         "image": {
             "photo_gate": PICTURE,
