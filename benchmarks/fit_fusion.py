@@ -25,7 +25,7 @@ from sightword_query.signals.feedback import FIRST_PASS
 
 TASKS = (*fusion_tasks.TASKS, *mixed_tasks.TASKS)
 PENALTY, GATE_PENALTY = 1.5e-4, 5e-4
-MISS_COST = 3  # of saying that nothing matches when something does, beside the opposite mistake
+MISS_COST = 2  # of saying that nothing matches when something does, beside the opposite mistake
 RECALL_WEIGHT = 16  # the square of the F-measure's beta: hiding a right hit is worse than showing a wrong one
 CALIBRATION = (*CONTEXT, "low", "high")
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))

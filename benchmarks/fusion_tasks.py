@@ -114,7 +114,7 @@ def unanswered(bench: Workbench, rng: random.Random, name: str, count: int) -> l
 
 def flickr(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     queries, captioned = caption_queries(bench), bench.rows("flickr8k-dev/captioned.jsonl")
-    for name, weight in (("photos", 1), ("captioned", 8), ("mixed", 8), ("texts", 0.5)):
+    for name, weight in (("photos", 1), ("captioned", 12), ("mixed", 12), ("texts", 0.5)):
         index = bench.index("task", bench.rows(f"flickr8k-dev/{name}.jsonl"))
         yield Task(name, index, queries[::2], weight)
         yield absent("flickr", index, absent_phrases(rng, 60) + unanswered(bench, rng, "cranfield", 30), 0.5)

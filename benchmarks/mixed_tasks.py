@@ -12,6 +12,7 @@ from common import Row, Workbench, made_up_word
 from fusion_tasks import (
     NO_PICTURE,
     NO_TEXT,
+    SYNONYMS,
     Asked,
     Task,
     absent,
@@ -24,10 +25,10 @@ from fusion_tasks import (
 from sightword import Index
 from sightword.evaluation import read_qrels
 from sightword_engine import wordnet
-from sightword_engine.text.analysis import STOP_WORDS, content_terms, stem, words
+from sightword_engine.text.analysis import STOP_WORDS, content_terms, content_words, stem, words
 
 # A query with many answers pulls less on the weights than one with a single answer, so such sets weigh more.
-WEIGHTS = {"cranfield": 9, "scifact": 2, "nfcorpus": 16}
+WEIGHTS = {"cranfield": 9, "scifact": 4, "nfcorpus": 20}
 OTHER_SUBJECT = {"cranfield": "scifact", "scifact": "cranfield", "nfcorpus": "cranfield"}
 
 
@@ -77,6 +78,26 @@ def notes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     asked = [(text, answers & long_ids) for text, answers in judged_queries(bench, "nfcorpus")]
     yield Task("articles among notes", index, [pair for pair in asked if pair[1]], 2)
 
+    # A few notes, alone or beside photos of other things, are asked for by synonyms that they do not have.
+    photos = [
+        {"id": row["id"], "image": row["image"]}
+        for row in bench.rows("corel5k/corpus.jsonl")
+        if row["split"] == "train"
+    ]
+    lines = [content_words(line) for line in SYNONYMS.split(",")]
+    for size in (2, 3, 3, 5, 5, 10, 10, 20, 40, 100) * 2:
+        rows = rng.sample(bench.rows("flickr8k-dev/texts.jsonl"), size)
+        said = {row["id"]: set(content_terms(row["text"])) for row in rows}
+        index = bench.index("task", rows + long[: size // 3] + photos[size::700][: rng.choice([0, 2, 6])])
+        unsaid = (
+            (word, line) for line in lines for word in line if not any(stem(word) in own for own in said.values())
+        )
+        asked = [
+            (word, {id for id, own in said.items() if not own.isdisjoint(map(stem, line))}) for word, line in unsaid
+        ]
+        yield Task("synonyms", index, [pair for pair in asked if pair[1]], 4)
+        yield absent("notes", index, absent_phrases(rng, 12), 2)
+
 
 def pages(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Questions, and pictures that show most of a page."""
@@ -104,11 +125,11 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         ("mixed", texts, _pdfs(bench)),
     ):
         index = bench.index("task", photos + rows, pdfs=pdfs)
-        yield Task(f"objects, {name}", index, names, 12 if name == "mixed" else 3, closed=NO_TEXT)
+        yield Task(f"objects, {name}", index, names, 20 if name == "mixed" else 3, closed=NO_TEXT)
         yield Task(f"objects' captions, {name}", index, captions, 1.5, closed=NO_TEXT)
         yield absent("objects", index, missing, 1.5)
     yield Task("nfcorpus among photos", index, health, 4)
-    yield Task("mentions", index, _mentions(texts, rng), 2)
+    yield Task("mentions", index, _mentions(texts, rng), 1.5)
     yield Task("pages among photos", index, _questions(bench), 2, closed=NO_PICTURE)
     yield Task("topics among photos", index, _topics(index, rng), 0.7, closed=NO_PICTURE)
 

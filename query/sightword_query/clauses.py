@@ -14,7 +14,7 @@ DEPENDABLE = 0.8  # the reliability from which a tag counts as fully taught
 
 Features = dict[str, Array]  # by name, each with a value for each candidate or one for all
 Rankers = Mapping[str, Mapping[str, float]]  # by the feature that says which units one applies to, its weights
-RankerName = tuple[str, str, str]  # the kind of clause, the signal, and the feature that it applies by
+RankerName = tuple[str, str, str]  # the kind of clause, the model, and the feature that it applies by
 Subject = dict[int, float]  # what a picture shows: how sure each taught word is, by its number
 Operator = Literal["AND", "OR", "NOT"]
 

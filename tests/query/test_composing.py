@@ -52,8 +52,9 @@ def test_something_absent_is_flagged_and_cut_off_on_request(sample):
     assert len(next(sample.search_many(["a giraffe"], top=100))) == 36
 
 
-def test_a_filter_that_leaves_one_document_is_not_cut_off(sample):
-    assert ids(sample.search("a giraffe", tags="garden", cutoff=True)) == ["dahlia"]
+def test_a_filter_that_leaves_one_document_is_cut_off_like_any_other(sample):
+    assert ids(sample.search("a giraffe", tags="garden", cutoff=True)) == []
+    assert ids(sample.search("a flower", tags="garden", cutoff=True)) == ["dahlia"]
 
 
 def test_an_explanation_names_what_counted(sample):

@@ -17,7 +17,7 @@ def found(index, query, **options):
         ("motorcycle OR cat", {"motorcycle", "cat"}, {"coffee", "snowman"}),
         ("(red motorcycle) OR (cup of coffee)", {"motorcycle", "coffee"}, {"cat"}),
         ("man AND camera", {"photographer"}, {"cat", "motorcycle"}),
-        ("(man AND camera) OR (woman AND flag)", {"photographer", "astronaut"}, {"cat"}),
+        ("(man AND camera) OR (woman AND spacesuit)", {"photographer", "astronaut"}, {"cat"}),
         ("(motorcycle OR cat) AND NOT kitten", {"motorcycle"}, {"cat"}),
         ("(motorcycle OR snowman) AND medium:drawing", {"snowman"}, {"motorcycle"}),
         ('"motorcycle" OR cat', {"cat"}, {"motorcycle"}),

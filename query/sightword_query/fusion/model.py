@@ -42,7 +42,9 @@ class Model:
         """For the rankers. A gate without peaks is wide open."""
         chances = self.chances(peaks)
         gates = {gate: np.log(np.array(chances.get(gate, 1) + 1e-4, "f4")) for gate in GATES}
-        return gates | {"in_photos": np.array(chances.get("photo_gate", 0), "f4")}
+        in_photos = chances.get("photo_gate", 0)
+        only_in_photos = in_photos * (1 - chances.get("article_gate", 0))
+        return gates | {"in_photos": np.array(in_photos, "f4"), "only_in_photos": np.array(only_in_photos, "f4")}
 
     def probability(self, log_odds: Array, features: Features) -> Array:
         """Of relevance, from the rankers' log-odds."""

@@ -14,6 +14,7 @@ from sightword_engine.store.segments.segment import Segment, id_term
 from sightword_engine.store.snapshot import Address, Snapshot
 from sightword_engine.text.analysis import content_words, stem, units
 from sightword_query.clauses import Clause, QueryVector
+from sightword_query.fusion.structure import UNREAD
 from sightword_query.request.encode import vector_clause
 from sightword_query.request.filters import has_value
 from sightword_query.request.taught import taught_words
@@ -24,7 +25,7 @@ LIFT, NEAREST = 4.5, 32  # log-odds for a unit of cosine to the nearest of so ma
 MAX_EXAMPLES = 200  # of a new tag, in a segment
 # Where examples are the whole query, their like is wanted, and not the texts that would describe them.
 LOOK_ALIKE = [("image", "embedding", "has_picture")]
-NEW_TAG = [*LOOK_ALIKE, ("text", "lexical", "has_lexical")]
+NEW_TAG = [*LOOK_ALIKE, ("text", UNREAD, "has_text")]
 TELLING_WORDS = 30  # of the marked texts
 READ_CHARACTERS = 20_000  # of each
 

@@ -16,7 +16,7 @@ MIN_SAMPLE = 64
 PRIOR_WEIGHT = 4  # in units
 CENTRED_PRIOR = (0.0, 0.1)  # the mean and spread of cosines between centred vectors
 SHORT_TEXT, LONG_TEXT = 20, 80  # terms: a caption, and an article
-GROUPS = ("photos", "pages", "captions", "articles", "texts")  # of units. A figure is among the pages
+GROUPS = ("photos", "pages", "captions", "articles", "texts")  # of units. The pages are those without text, and figures
 
 
 class Comparable:
@@ -153,7 +153,7 @@ def _static_features(block: Block) -> Features:
         "has_both": (kinds == PICTURE | TEXT) & (lengths < LONG_TEXT),  # a picture with its caption
         "has_page": kinds & PAGE > 0,
         "photos": (kinds & PICTURE > 0) & ~on_a_page,
-        "pages": (kinds & (PICTURE | PAGE) > 0) & on_a_page,
+        "pages": (kinds & TEXT == 0) & on_a_page,
         "captions": (kinds & TEXT > 0) & (long < 0.75),
         "articles": (kinds & TEXT > 0) & (long > 0.25),
         "texts": kinds & TEXT > 0,

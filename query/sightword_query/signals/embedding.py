@@ -23,10 +23,10 @@ PRIOR = {
 NEAR_COPY = 0.92  # the cosine from which two pictures are more than alike
 
 PICTURE, PASSAGE, PAGE = (["picture", "picture_raw"], ["passage", "passage_raw"], ["page", "page_raw"])
-BRIEF = ["brief*picture", "brief*picture_raw", "brief*caption"]
+BRIEF = ["brief*picture", "brief*picture_raw"]
 FOR_TEXT = {
-    "has_picture": [*PICTURE, "wordy*picture_rarity", "brief*picture", "brief*picture_raw"],
-    "has_text": [*by_length(*PASSAGE), "caption", "brief*caption"],
+    "has_picture": [*PICTURE, "wordy*picture_rarity", *BRIEF],
+    "has_text": [*by_length(*PASSAGE), "brief*short*passage_raw", "wordy*caption"],
     "has_page": ["page_raw", "scan*page"],
 }
 FOR_IMAGE = {
@@ -42,7 +42,11 @@ class Embedding(Signal):
     A picture meets articles through the words that it suggests.
     """
 
-    name, vectors, signed = "embedding", ("pictures", "pages", "captions", "passages"), BRIEF
+    name, vectors, signed = (
+        "embedding",
+        ("pictures", "pages", "captions", "passages"),
+        [*BRIEF, "brief*short*passage_raw"],
+    )
     features = (*PICTURE, *PASSAGE, *PAGE, "caption", "caption_raw", "copy", "feedback")
     together: ClassVar[Terms] = {
         "text": FOR_TEXT | {"has_text": [*FOR_TEXT["has_text"], "long*feedback"]},
@@ -52,7 +56,7 @@ class Embedding(Signal):
     peaks: ClassVar[Terms] = {
         "text": {
             "photo_gate": PICTURE,
-            "page_gate": ["page_raw", "brief*page_raw", "passage_raw"],
+            "page_gate": ["page_raw", "brief*page_raw", "picture_raw"],
             "caption_gate": ["passage_raw", "wordy*passage_raw"],
             "article_gate": ["passage_raw", "wordy*passage_raw"],
         },

@@ -76,8 +76,7 @@ class Lexical(Signal):
     peaks: ClassVar[Terms] = {
         "text": {
             "photo_gate": NAME_PEAKS,
-            "text_gate": ["all_words"],  # a text that has every word is an answer, whatever it is about
-            "page_gate": ["wordy*bm25_share"],
+            "text_gate": ["every_word"],  # a text that has every word is an answer, whatever it is about
             "caption_gate": [*WORD_PEAKS, *NAME_PEAKS],
             "article_gate": [*WORD_PEAKS, *NAME_PEAKS],
         }
@@ -109,6 +108,7 @@ class Lexical(Signal):
             "has_lexical": (found["bm25"] > 0) | (found["name_share"] > 0),
             "bm25": np.sqrt(found["bm25"]),
             "all_words": np.square(np.square(found["text_share"])),
+            "every_word": found["text_share"] > 0.999,
             "all_names": np.square(np.square(found["name_share"])),
         }
 
