@@ -11,7 +11,8 @@ from sightword.evaluation import Qrels, assess, read_qrels, read_queries
 
 MEASURE = "nDCG@10"
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
-# Model-written. Things that the joined collection is not about, though a text may name one. Fusion was fitted on others.
+# Model-written. Things that the joined collection is not about, though a text may name one.
+# Fusion was fitted on others.
 ABSENT = """
     parrot, octopus, violin, tiger, kangaroo, hot air balloon, waterfall, pyramid, penguin, dolphin, camel, tractor,
     astronaut, castle, snowman, crocodile, trumpet, rocket, owl, butterfly, mermaid, glacier, helicopter, lion, tortoise

@@ -134,6 +134,26 @@ def everyday(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     yield Task("topics among photos", index, _topics(index, rng), 0.7, closed=NO_PICTURE)
 
 
+def slides(bench: Workbench, rng: random.Random) -> Iterator[Task]:
+    """A PDF with a photo on each page, beside abstracts and other photos."""
+    (folder := bench.folder / "slides").mkdir(exist_ok=True)
+    photos, deck, path = _objects(bench)[:100], pypdfium2.PdfDocument.new(), folder / "deck.pdf"
+    for row in photos:
+        page, picture = deck.new_page(800, 600), pypdfium2.PdfImage.new(deck)
+        picture.load_jpeg(row["image"], inline=True)
+        picture.set_matrix(pypdfium2.PdfMatrix().scale(560, 420).translate(120, 90))
+        page.insert_obj(picture)
+        page.gen_content()
+    deck.save(path)
+    places = {row["id"]: f"{path}#{number}" for number, row in enumerate(photos, 1)}
+    places |= {row["id"]: row["id"] for row in _objects(bench)[100:160]}
+    index = bench.index("task", _objects(bench)[100:160] + bench.rows("cranfield/corpus.jsonl")[::5], pdfs=[path])
+    for files in (("queries", "qrels"), ("captions", "caption-qrels")):
+        asked = _object_queries(bench, *files, set(places))
+        yield Task(f"slides, {files[0]}", index, [(text, {places[id] for id in ids}) for text, ids in asked], 2)
+    yield absent("slides", index, absent_phrases(rng, 60), 1)
+
+
 def scenes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
     """Photos, captions and abstracts, some of which have a rare name."""
     photos, texts = bench.rows("flickr8k-dev/mixed.jsonl"), bench.rows("scifact/corpus.jsonl")
@@ -244,4 +264,4 @@ def _snapshot(bench: Workbench, path: Path, rng: random.Random) -> Asked:
     return str(target), {f"{path}#{number + 1}"}
 
 
-TASKS = abstracts, books, notes, pages, everyday, scenes, likenesses
+TASKS = abstracts, books, notes, pages, everyday, slides, scenes, likenesses

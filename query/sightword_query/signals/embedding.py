@@ -56,7 +56,7 @@ class Embedding(Signal):
     peaks: ClassVar[Terms] = {
         "text": {
             "photo_gate": PICTURE,
-            "page_gate": ["page_raw", "brief*page_raw", "picture_raw"],
+            "page_gate": ["page_raw", "brief*page_raw", "picture_raw", "brief*picture_raw"],
             "caption_gate": ["passage_raw", "wordy*passage_raw"],
             "article_gate": ["passage_raw", "wordy*passage_raw"],
         },
