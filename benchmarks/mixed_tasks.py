@@ -95,7 +95,7 @@ def notes(bench: Workbench, rng: random.Random) -> Iterator[Task]:
         asked = [
             (word, {id for id, own in said.items() if not own.isdisjoint(map(stem, line))}) for word, line in unsaid
         ]
-        yield Task("synonyms", index, [pair for pair in asked if pair[1]], 4)
+        yield Task("synonyms", index, [pair for pair in asked if pair[1]], 2.5)
         yield absent("notes", index, absent_phrases(rng, 12), 2)
 
 

@@ -16,7 +16,7 @@ CAPTIONED = ["short*has_both", "brief*short*has_both"]
 GATED: Terms = {
     "text": {
         "has_picture": ["photos*photo_gate", "pages*page_gate"],
-        "has_text": ["long*article_gate", "long*only_in_photos", "brief*long*in_photos", "short*few_captions"],
+        "has_text": ["long*article_gate", "long*only_in_photos", "brief*long*in_photos"],
         "has_page": ["scan*page_gate", "long*article_gate", "brief*in_photos"],
     },
     "image": {"has_text": ["uncaptioned*article_gate", "uncaptioned*in_photos"], "has_page": ["scan*page_gate"]},
