@@ -36,8 +36,9 @@ def text_clause(text: str, encoders: QueryEncoders, models: Models, languages: S
     vector, passage = (None, None) if only_names else (encoders.text(rest), encoders.passage(rest))
     latent = _folded(words, languages, models.lsi) if models.lsi else None
     vectors = _plain(vector), _whitened("text", vector, passage, models), _plain(latent)
-    length = max(1, word_count(without(text, tags), skipped) + len(tags))
-    words += codes(text)[:MAX_QUERY_TERMS]
+    words += (typed := codes(text)[:MAX_QUERY_TERMS])
+    pieces = sum(word_count(code, skipped) - 1 for code in typed)  # a code counts as one word
+    length = max(1, word_count(without(text, tags), skipped) + len(tags) - pieces)
     clause = Clause("text", *vectors, words, taught, length, only_names, passage=_plain(passage), languages=languages)
     return replace(clause, ordinary=set(filter(encoders.is_ordinary, words)))
 

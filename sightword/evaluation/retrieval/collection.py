@@ -31,7 +31,8 @@ class Collection:
         self._by_id |= {spelled(plain[at]): exact[ids[at]] for at in alive.tolist() if "%" in plain[at]} | exact
         self._by_place = np.full(len(ids), ABSENT)
         self._by_place[self._places] = np.arange(len(self._places))
-        self._kinds = np.append(np.concatenate([segment.kinds for segment in self._segments])[self._places], ABSENT)
+        kinds = np.concatenate([segment.kinds for segment in self._segments], dtype=int)
+        self._kinds = np.append(kinds[self._places], ABSENT)
 
     def __len__(self) -> int:
         return len(self._places)

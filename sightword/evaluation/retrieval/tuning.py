@@ -28,7 +28,7 @@ from sightword_query.request.query import Query
 FOLDS = 5
 MIN_QUERIES = 10
 PRIOR_STRENGTH = 1.0  # the penalty on leaving the shipped weights, against the loss summed over the queries
-LUCK = 0.1  # the one-sided p-value below which a gain is believed
+LUCK = 0.05  # the one-sided p-value below which a gain is believed
 
 Example = tuple[str, Sample]  # a query's kind, and some of its documents
 

@@ -102,9 +102,9 @@ def test_the_hybrid_is_reciprocal_rank_fusion(sample, compared):
 def test_intervals_and_corrected_tests_agree_with_scipy(compared):
     default, *rivals = compared.systems.values()
     tests = [stats.ttest_rel(rival.per_query["AP"], default.per_query["AP"]) for rival in rivals]
-    ordered = sorted(test.pvalue for test in tests)
+    ordered = sorted(np.nan_to_num([test.pvalue for test in tests], nan=1))  # a rival may equal the default
     for rival, test in zip(rivals, tests, strict=True):
-        holm = max(p * (len(tests) - place) for place, p in enumerate(ordered) if p <= test.pvalue)
+        holm = max(p * (len(tests) - place) for place, p in enumerate(ordered) if not p > test.pvalue)
         found = rival.differences["AP"]
         assert found.p == pytest.approx(min(holm, 1))
         assert [found.low, found.high] == pytest.approx(np.clip(test.confidence_interval(), -1, 1))
