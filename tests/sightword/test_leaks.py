@@ -93,7 +93,7 @@ def test_a_picture_is_shown_only_as_it_was_indexed(index, tmp_path, swapped):
     assert command(index, "annotate", "toy-beach", "--overlay", tmp_path / "drawn").stdout.startswith(words)
     queries = write_rows(tmp_path / "queries.jsonl", [{"id": "1", "text": "a sailing boat"}])
     qrels = fill(tmp_path, {"qrels.txt": "1 0 toy-beach 1\n"}) / "qrels.txt"
-    command(index, "eval", queries, qrels, "--html", tmp_path / "report.html")
+    command(index, "eval", queries, qrels, "--where", "medium=drawing", "--html", tmp_path / "report.html")
     shown = {
         "report": "<img" in (tmp_path / "report.html").read_text(),
         "contact sheet": "<img" in command(index, *search, "--html", "-").stdout,
