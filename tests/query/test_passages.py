@@ -143,3 +143,8 @@ def test_an_absent_thing_does_not_match_among_few_documents(library, present, op
     for absent in ("giraffe", "a volcano erupting at night"):
         hits = library.search(absent, cutoff=True, **options)
         assert (ids(hits), hits.matches_well) == ([], False)
+
+
+def test_without_works_beside_long_texts(library):
+    hits = library.search("a motorcycle without a rider", cutoff=True)
+    assert hits[0].id == "motorcycle"

@@ -41,8 +41,7 @@ def of_pictures(rankers: Rankers) -> Rankers:
 def with_bare(features: Features, for_bare: Features) -> Features:
     """A clause's features, with another's for the pictures without text."""
     is_bare = features["has_picture"] & ~features["has_text"]
-    of_units = {name: own for name, own in for_bare.items() if own.ndim}
-    return features | {name: np.where(is_bare, own, features.get(name, False)) for name, own in of_units.items()}
+    return features | {name: np.where(is_bare, own, features.get(name, False)) for name, own in for_bare.items()}
 
 
 def _log_probability(log_odds: Array) -> Array:

@@ -47,9 +47,9 @@ class Model:
         return gates | {"in_photos": np.array(in_photos, "f4"), "only_in_photos": np.array(only_in_photos, "f4")}
 
     def probability(self, log_odds: Array, features: Features) -> Array:
-        """Of relevance, from the rankers' log-odds."""
-        own = features | calibration_features(log_odds)
-        return sigmoid(np.asarray(sum(weight * own.get(name, 1) for name, weight in self.calibration.items())))
+        """Of relevance, from the rankers' log-odds. Its other features are one number for the whole query."""
+        own = {name: np.max(features.get(name, 1)) for name in self.calibration} | calibration_features(log_odds)
+        return sigmoid(np.asarray(sum(weight * own[name] for name, weight in self.calibration.items())))
 
 
 def calibration_features(log_odds: Array) -> Features:
